@@ -1,0 +1,1 @@
+"""Terms, files, the journal, the snapshot, and joins and paths on columns."""

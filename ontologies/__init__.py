@@ -1,0 +1,1 @@
+"""The shipped ontologies and their sample data, a folder per domain."""

@@ -1,0 +1,1 @@
+"""The shipped named queries, a folder per domain."""

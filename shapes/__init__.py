@@ -1,0 +1,1 @@
+"""The shipped SHACL shapes, a folder per domain."""
