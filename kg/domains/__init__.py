@@ -1,0 +1,1 @@
+"""Extractors that turn one field's prose into statements of its ontology."""

@@ -1,0 +1,1 @@
+"""What every extractor shares: documents, tokens, sentences, phrases, negation, annotations and measures."""

@@ -1,0 +1,105 @@
+"""Sentence boundaries for English and Spanish, in prose, lists, capitals and hard-wrapped text."""
+
+import re
+from collections.abc import Iterator
+
+from kg.text.tokens import Span, Token, tokenize, word_set
+
+_BOUNDARY = re.compile(r"(?<![.!?…])(?P<stop>[.!?…]++[\"'”’»)\]]*+)|\r\n?|[\n\f\u2028\u2029]")
+_WORD_BEFORE = re.compile(r"(?:[^\W\d_]+[./])*[^\W_]+$")
+_AHEAD = re.compile(r"(\s{0,200})(\S{0,20})")
+_ITEM = re.compile(r"[ \t]*(?:[-*•·–>]\s|\(?\d{1,2}[.)](?!\d)|[a-z][.)]\s|[^\W\d_][\w /&()'-]{0,40}:(?!\d)|[\r\n])")
+
+# Abbreviations that never end a sentence, and those that do so only before a capital.
+_TITLES = word_set("mr mrs dr dra drs prof sr sra srta st sta mt ft gen gov sen rep rev lt rt sgt vs e.g i.e p.ej cf")
+_SHORT = word_set(
+    "approx aprox etc fig figs eq ref al inc ltd co corp jr ms dept max min máx mín temp no núm pág p pp vol ca abd "
+    "bilat prox dist diam incl esp pt hx jan feb mar apr jun jul aug sep sept oct nov dec ud uds cm mm ml cc km"
+)
+# A line that ends in one of these was wrapped, whatever the case of the next.
+_OPEN_ENDED = word_set(
+    "a an the of or and nor no not with without in on at to for from by is are was were be any than as within "
+    "de del el la los las un una y o ni en con sin por para que al se"
+)
+_WRAPPED_LINE = 58
+
+
+def sentences(text: str, start: int = 0, end: int | None = None) -> list[Span]:
+    """The sentences of `text[start:end]`, without the white space around them.
+
+    >>> text = "Dr. Ruiz saw 3.5 mm. No stones\\nLiver: normal"
+    >>> [span.of(text) for span in sentences(text)]
+    ['Dr. Ruiz saw 3.5 mm.', 'No stones', 'Liver: normal']
+    """
+    spans = []
+    for cut in _cuts(text, start, len(text) if end is None else end):
+        piece = text[start:cut]
+        if stripped := piece.strip():
+            first = start + len(piece) - len(piece.lstrip())
+            spans.append(Span(first, first + len(stripped)))
+        start = cut
+    return spans
+
+
+def tokenized_sentences(text: str) -> list[list[Token]]:
+    """The tokens of each sentence."""
+    return [tokenize(text, *span) for span in sentences(text)]
+
+
+def _cuts(text: str, start: int, end: int) -> Iterator[int]:
+    line_start = start
+    for match in _BOUNDARY.finditer(text, start, end):
+        if match["stop"]:
+            if _stop_ends_sentence(text, match):
+                yield match.end()
+        else:
+            if _break_ends_sentence(text[line_start : match.start()].rstrip(), text, match.end()):
+                yield match.end()
+            line_start = match.end()
+    yield end
+
+
+def _word_before(text: str, position: int) -> str:
+    found = _WORD_BEFORE.search(text[max(0, position - 20) : position])
+    return found[0] if found else ""
+
+
+def _ahead(text: str, position: int) -> tuple[str, str]:
+    """The white space at `position`, and the start of the word after it."""
+    found = _AHEAD.match(text, position)
+    return (found[1], found[2]) if found else ("", "")
+
+
+def _stop_ends_sentence(text: str, match: re.Match[str]) -> bool:
+    gap, following = _ahead(text, match.end())
+    word = _word_before(text, match.start())
+    if not following:
+        return True
+    if match[0][0] != ".":
+        return bool(gap) and bool(word or not following[0].islower())
+    if word.lower() in _TITLES:
+        return False
+    if not gap and following[0] != ",":
+        # A lost line break: "seen.No stones", but not "3.5", "U.S." or "example.org".
+        return len(word) > 1 and following[:2].isalpha() and following[0].isupper()
+    if "." in word or (len(word) == 1 and word.isupper()):
+        return following[0] == "," or following.lower() in ("no", "the", "there", "it")
+    return word.lower() not in _SHORT or following[0].isupper() or following[0] == "," or following == "no"
+
+
+def _break_ends_sentence(line: str, text: str, position: int) -> bool:
+    """Whether a line break was meant, rather than made by wrapping."""
+    if not line or _ITEM.match(text, position):
+        return True
+    last = _word_before(line, len(line)).lower()
+    if line[-1] == "," or last in _OPEN_ENDED:
+        return False
+    following = _ahead(text, position)[1]
+    if following.lower() == "no":
+        return True
+    if following.lower() in _OPEN_ENDED and not following.istitle() and following.lower() != "the":
+        return False
+    if following.istitle():
+        return len(line) < _WRAPPED_LINE or following.lower() in _OPEN_ENDED or ":" in line[:40]
+    # Without a capital to go by, only a long line can have been wrapped.
+    return len(line) < _WRAPPED_LINE and (not following.islower() or line.islower())

@@ -1,0 +1,74 @@
+"""Tokens with character offsets, for English and Spanish."""
+
+import re
+from typing import NamedTuple
+
+from kg.text.folding import fold
+
+_TOKEN = re.compile(
+    r"""
+      \d+(?:[.,]\d+)*                                  # 12, 3.5, 3,5 and 1,200; a unit that follows is its own token
+    | (?<![\w.])\.\d+                                  # .5
+    | [^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*            # a word, with combining accents
+      (?:(?<=[nN])['’][tT]\b)?                         # don't
+    | \S
+    """,
+    re.VERBOSE,
+)
+_WORD = re.compile(r"[^\W_]+")
+
+
+class Span(NamedTuple):
+    """Character offsets, end exclusive. As JSON it is `[start, end]`."""
+
+    start: int
+    end: int
+
+    def of(self, text: str) -> str:
+        """The words that the span covers."""
+        return text[self.start : self.end]
+
+    def covers(self, start: int, end: int) -> bool:
+        """Whether the given stretch lies wholly inside."""
+        return self.start <= start and end <= self.end
+
+    def overlaps(self, start: int, end: int) -> bool:
+        """Whether the given stretch shares a character with this one."""
+        return self.start < end and start < self.end
+
+
+class Token(NamedTuple):
+    """A word, a number or one sign, as written (`text`) and folded (`norm`)."""
+
+    start: int
+    end: int
+    text: str
+    norm: str
+
+    @property
+    def is_word(self) -> bool:
+        return self.text[0].isalpha()
+
+    @property
+    def is_number(self) -> bool:
+        return self.text[-1].isdecimal()
+
+
+def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Token]:
+    """The tokens of `text[start:end]`, with offsets into the whole text. Hyphens and slashes are tokens.
+
+    >>> [token.norm for token in tokenize("Riñón: 10,5x4cm")]
+    ['rinon', ':', '10,5', 'x', '4', 'cm']
+    """
+    found = _TOKEN.finditer(text, start, len(text) if end is None else end)
+    return [Token(match.start(), match.end(), match[0], fold(match[0])) for match in found]
+
+
+def words(text: str) -> list[str]:
+    """The folded runs of letters and digits, for use as keys where offsets do not matter."""
+    return _WORD.findall(fold(text))
+
+
+def word_set(listing: str) -> frozenset[str]:
+    """The words of a list that is written with spaces between them."""
+    return frozenset(listing.split())
