@@ -1,0 +1,1 @@
+"""Tables and databases to triples."""
