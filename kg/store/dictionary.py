@@ -1,0 +1,132 @@
+"""Terms as integer ids."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from functools import cached_property
+
+import polars as pl
+
+from kg.store.columns import ID_SCHEMA, POSITIONS
+from kg.store.terms import UNNAMED, Term
+
+UNNAMED_ID = 0
+"""The id of the unnamed graph, in every dictionary."""
+
+_FEW = 64  # up to this many terms, Python is quicker than a Polars call
+_REMEMBERED = 50_000
+
+
+class _Table:
+    """The large, shared part of a dictionary, searched through its sort order."""
+
+    def __init__(self, terms: pl.Series, order: pl.Series | None = None) -> None:
+        self.terms = terms.rechunk()
+        self._order = order
+        self._found: dict[Term, int | None] = {}
+
+    @cached_property
+    def order(self) -> pl.Series:
+        return self.terms.arg_sort() if self._order is None else self._order.rechunk()
+
+    @cached_property
+    def _sorted(self) -> pl.Series:
+        return self.terms.gather(self.order)
+
+    def id(self, term: Term) -> int | None:
+        found = self._found.get(term, -1)
+        if found == -1:
+            at = bisect_left(self.order, term, hi=len(self.order) - 1, key=self.terms.__getitem__)
+            found = self.order[at] if self.terms[self.order[at]] == term else None
+            if len(self._found) < _REMEMBERED:
+                self._found[term] = found
+        return found
+
+    def ids(self, terms: pl.Series) -> pl.Series:
+        at = self._sorted.search_sorted(terms).clip(upper_bound=len(self.terms) - 1)
+        return pl.select(pl.when(self._sorted.gather(at) == terms).then(self.order.gather(at))).to_series()
+
+
+class Dictionary:
+    """An immutable numbering of terms. Extending it keeps every id, and costs in proportion to what is added.
+
+    New terms are numbered in sorted order, so the ids at a revision depend on the journal alone.
+    """
+
+    def __init__(self, table: _Table | None = None, recent: dict[Term, int] | None = None) -> None:
+        self._table = table or _Table(pl.Series([UNNAMED]))
+        self._recent = recent or {}
+
+    @classmethod
+    def from_frame(cls, frame: pl.DataFrame) -> "Dictionary":
+        """The inverse of `to_frame`."""
+        return cls(_Table(frame["term"], frame["order"]))
+
+    def to_frame(self) -> pl.DataFrame:
+        """Every term by id, beside the ids in term order."""
+        return pl.DataFrame({"term": self.all, "order": self.all.arg_sort() if self._recent else self._table.order})
+
+    def __len__(self) -> int:
+        return len(self._table.terms) + len(self._recent)
+
+    @cached_property
+    def all(self) -> pl.Series:
+        """Every term; its position is its id. It may hold terms that no quad uses any more."""
+        terms = self._table.terms.alias("term")
+        return pl.concat([terms, pl.Series("term", list(self._recent))], rechunk=False) if self._recent else terms
+
+    def id(self, term: Term) -> int | None:
+        """A term's id, or None if it has none."""
+        return self._recent.get(term) or self._table.id(term)
+
+    def ids(self, terms: pl.Series | Iterable[Term]) -> pl.Series:
+        """The id of each term, null where it has none."""
+        if not isinstance(terms, pl.Series):
+            terms = pl.Series(list(terms), dtype=pl.String)
+        if len(terms) <= 8:
+            return pl.Series(terms.name, [term if term is None else self.id(term) for term in terms], dtype=pl.UInt32)
+        if len(terms) <= _FEW:
+            recent = pl.Series([self._recent.get(term) for term in terms], dtype=pl.UInt32)
+        elif self._recent:
+            recent = terms.replace_strict(self._recent, default=None, return_dtype=pl.UInt32)
+        else:
+            return self._table.ids(terms).alias(terms.name)
+        return self._table.ids(terms).fill_null(recent).alias(terms.name)
+
+    def term(self, id: int) -> Term:
+        term: Term = self.all[int(id)]
+        return term
+
+    def decode(self, ids: pl.Series) -> pl.Series:
+        """The term of each id; null stays null."""
+        return self.all.gather(ids).alias(ids.name)
+
+    def extended(self, terms: pl.Series | Iterable[Term]) -> "Dictionary":
+        """This dictionary with those of `terms` that it lacks."""
+        if not isinstance(terms, pl.Series):
+            terms = pl.Series(list(terms), dtype=pl.String)
+        return self._numbered(terms.drop_nulls().unique())[0]
+
+    def encode(self, frames: Iterable[pl.DataFrame]) -> tuple["Dictionary", pl.DataFrame]:
+        """Quad frames as one id frame, with the dictionary that holds their terms. Only one frame is held at a time."""
+        categories = pl.Categories.random()
+        coded = [frame.select(pl.col(POSITIONS).cast(pl.Categorical(categories))) for frame in frames]
+        if not any(frame.height for frame in coded):
+            return self, pl.DataFrame(schema=ID_SCHEMA)
+        dictionary, ids = self._numbered(categories.to_series())
+        codes = pl.concat(coded)
+        return dictionary, pl.DataFrame({name: ids.gather(codes[name].to_physical()) for name in POSITIONS})
+
+    def _numbered(self, distinct: pl.Series) -> tuple["Dictionary", pl.Series]:
+        """The dictionary extended by distinct terms, and the id of each."""
+        ids = self.ids(distinct)
+        if not ids.has_nulls():
+            return self, ids
+        missing = ids.is_null().arg_true()
+        missing = missing.gather(distinct.gather(missing).arg_sort())
+        new = distinct.gather(missing).alias("term")
+        numbers = pl.int_range(len(self), len(self) + len(new), dtype=pl.UInt32, eager=True)
+        ids = ids.scatter(missing, numbers)
+        if len(self._recent) + len(new) <= max(2048, len(self) // 256):
+            return Dictionary(self._table, self._recent | dict(zip(new, numbers, strict=True))), ids
+        order = pl.int_range(len(new) + 1, dtype=pl.UInt32, eager=True) if len(self) == 1 else None
+        return Dictionary(_Table(pl.concat([self.all, new]), order)), ids

@@ -1,0 +1,166 @@
+"""Sets of quads as id frames, and the sorted, indexed block that holds most of a snapshot."""
+
+from collections import Counter
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+
+from kg.store.columns import ID_SCHEMA
+
+Ids: TypeAlias = npt.NDArray[np.uint32]
+NO_QUADS = pl.DataFrame(schema=ID_SCHEMA)
+
+_SCANS_BEFORE_INDEXING = 4  # a one-shot command is done before an index would pay
+
+
+def _keys(quads: pl.DataFrame) -> pl.Series:
+    """One number a quad, in the order of predicate, subject, object and graph."""
+    p, s, o, g = (quads[name].cast(pl.UInt128) for name in "psog")
+    return p * 2**96 + s * 2**64 + o * 2**32 + g
+
+
+def ordered(quads: pl.DataFrame) -> pl.DataFrame:
+    """The distinct quads, sorted by predicate, subject, object and graph."""
+    if quads.height < 2:
+        return quads
+    keys = _keys(quads)
+    order = keys.arg_sort()
+    keys = keys.gather(order)
+    return quads[order.filter(keys.ne_missing(keys.shift()))].rechunk()
+
+
+def among(quads: pl.DataFrame, others: pl.DataFrame) -> pl.Series:
+    """For each quad, whether `others` holds it."""
+    if quads.is_empty() or others.is_empty():
+        return pl.Series(np.zeros(quads.height, dtype=bool))
+    return _sorted_holds(_keys(others).sort(), _keys(quads))
+
+
+def minus(quads: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+    return quads if quads.is_empty() or others.is_empty() else quads.filter(~among(quads, others))
+
+
+def plus(quads: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+    """Two sets that have no quad in common, together."""
+    if quads.is_empty() or others.is_empty():
+        return others if quads.is_empty() else quads
+    return pl.concat([quads, others], rechunk=quads.n_chunks() > 4)
+
+
+def compose(
+    added: pl.DataFrame, removed: pl.DataFrame, then_added: pl.DataFrame, then_removed: pl.DataFrame
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """What two successive changes add and remove between them. Each must hold only quads that it really changed."""
+    return (
+        plus(minus(added, then_removed), minus(then_added, removed)),
+        plus(minus(removed, then_added), minus(then_removed, added)),
+    )
+
+
+def keep(quads: pl.DataFrame, wanted: dict[str, Ids]) -> pl.DataFrame:
+    """The quads that have one of the wanted ids in each named position."""
+    for name, ids in wanted.items():
+        if quads.is_empty():
+            break
+        column = quads[name].to_numpy()
+        quads = quads.filter(pl.Series(column == ids[0] if len(ids) == 1 else np.isin(column, ids)))
+    return quads
+
+
+def counts(column: pl.Series) -> Counter[int]:
+    return Counter(dict(column.value_counts().iter_rows()) if len(column) > 256 else column.to_list())
+
+
+def _sorted_holds(sorted_keys: pl.Series, keys: pl.Series) -> pl.Series:
+    at = sorted_keys.search_sorted(keys).clip(upper_bound=len(sorted_keys) - 1)
+    return sorted_keys.gather(at) == keys
+
+
+def _rows_holding(column: Ids, ids: Ids) -> npt.NDArray[np.intp]:
+    """The positions at which a sorted column holds any of the distinct `ids`."""
+    starts, ends = column.searchsorted(ids), column.searchsorted(ids, "right")
+    sizes = ends - starts
+    rows: npt.NDArray[np.intp] = np.repeat(ends - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+    return rows
+
+
+class Block:
+    """Distinct quads in the order of `ordered`, shared by every snapshot that differs little from them."""
+
+    def __init__(self, quads: pl.DataFrame = NO_QUADS) -> None:
+        self.quads = quads.rechunk()
+        self._columns: dict[str, Ids] = {name: self.quads[name].to_numpy() for name in self.quads.columns}
+        self._indexes: dict[str, tuple[Ids, Ids]] = {}
+        self._scans = 0
+        self._last_without: tuple[frozenset[int], Block] | None = None
+
+    @cached_property
+    def predicates(self) -> Counter[int]:
+        return self._runs(self.quads["p"])
+
+    @cached_property
+    def graphs(self) -> Counter[int]:
+        return self._runs(self.quads["g"].sort())
+
+    @cached_property
+    def repeats_triples(self) -> bool:
+        """Whether any triple is in two graphs."""
+        s, p, o = (self._columns[name] for name in "spo")
+        return len(self.graphs) > 1 and bool(((s[1:] == s[:-1]) & (o[1:] == o[:-1]) & (p[1:] == p[:-1])).any())
+
+    @cached_property
+    def _keys(self) -> pl.Series:
+        return _keys(self.quads)
+
+    def holds(self, quads: pl.DataFrame) -> pl.Series:
+        """For each quad, whether it is here."""
+        return among(quads, NO_QUADS) if self.quads.is_empty() else _sorted_holds(self._keys, _keys(quads))
+
+    def without(self, graphs: frozenset[int]) -> "Block":
+        graphs = graphs.intersection(self.graphs)
+        if not graphs:
+            return self
+        last = self._last_without
+        if last is None or last[0] != graphs:
+            last = self._last_without = graphs, Block(self.quads.filter(~pl.col("g").is_in(list(graphs))))
+        return last[1]
+
+    def match(self, wanted: dict[str, Ids]) -> pl.DataFrame:
+        """`keep`, through an index where one helps. The ids of each position are sorted and distinct."""
+        rest = dict(wanted)
+        span = self.quads
+        if len(rest.get("p", ())) == 1:
+            p = rest.pop("p")[0]
+            start, end = int(self._columns["p"].searchsorted(p)), int(self._columns["p"].searchsorted(p, "right"))
+            span = span.slice(start, end - start)
+            if "s" in rest and len(rest["s"]) * 8 < span.height:
+                return keep(self._take(start + _rows_holding(self._columns["s"][start:end], rest.pop("s"))), rest)
+        for name in "so":
+            if name in rest and len(rest[name]) * 256 < span.height and (index := self._index(name)):
+                values, rows = index
+                found = _rows_holding(values, rest[name])
+                if len(found) * 4 < span.height:
+                    return keep(self._take(np.sort(rows[found])), {k: v for k, v in wanted.items() if k != name})
+        return keep(span, rest)
+
+    def _take(self, rows: npt.NDArray[np.integer]) -> pl.DataFrame:
+        return pl.DataFrame([pl.Series(name, column[rows]) for name, column in self._columns.items()])
+
+    def _index(self, name: str) -> tuple[Ids, Ids] | None:
+        """A position's ids in sorted order, beside their rows."""
+        if name not in self._indexes:
+            self._scans += 1
+            if self._scans <= _SCANS_BEFORE_INDEXING:
+                return None
+            packed = self._columns[name].astype(np.uint64) << np.uint64(32)
+            packed |= np.arange(self.quads.height, dtype=np.uint64)
+            packed.sort()
+            self._indexes[name] = (packed >> np.uint64(32)).astype(np.uint32), packed.astype(np.uint32)
+        return self._indexes[name]
+
+    @staticmethod
+    def _runs(column: pl.Series) -> Counter[int]:
+        return Counter({run["value"]: run["len"] for run in column.rle()})
