@@ -76,7 +76,9 @@ def _stop_ends_sentence(text: str, match: re.Match[str]) -> bool:
     if not following:
         return True
     if match[0][0] != ".":
-        return bool(gap) and bool(word or not following[0].islower())
+        # A question mark that closes nothing is the clinician's "query": "? stone".
+        query = match[0][0] == "?" and not word and "¿" not in text[max(0, match.start() - 300) : match.start()]
+        return bool(gap) and not query
     if word.lower() in _TITLES:
         return False
     if not gap and following[0] != ",":

@@ -1,0 +1,175 @@
+"""The default detector: cues from the lexicon, scopes from punctuation and function words. It needs no model."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from kg.text.annotation import Triple
+from kg.text.language import checked_language, guess_language
+from kg.text.negation.lexicon import Cue, Lexicon, lexicons
+from kg.text.negation.model import Negation
+from kg.text.negation.scopes import MAX_SCOPE, Sentence
+from kg.text.phrases import Match
+from kg.text.sentences import tokenized_sentences
+from kg.text.tokens import Span, Token, word_set
+
+_FILLERS = word_set("well yet quite even altogether")
+# After one of these, a cue that can look either way is said of what came before it.
+_NO_NOUN = word_set(
+    "in on at for from by with and or but as given after before since during throughout today tonight tomorrow this "
+    "here now again bilaterally overnight late early mainly especially along over across near between until then "
+    "en para por con y e o pero tras desde durante hasta a al hoy"
+)
+
+
+@dataclass(slots=True)
+class _Found:
+    """A cue or a false one, with the further parts of a discontinuous cue."""
+
+    match: Match[Cue | str]
+    cue: Cue | None
+    parts: list[Span] = field(default_factory=list)
+
+
+class RuleDetector:
+    """Finds negation and uncertainty by rule. Without a language, each text's is guessed."""
+
+    def __init__(self, language: str | None = None, lexicon: Iterable[Triple] = ()) -> None:
+        self._language = language and checked_language(language)
+        self._lexicons = lexicons(lexicon)
+
+    def find(self, text: str) -> list[Negation]:
+        """The negations of a text, in order."""
+        language = self._language or guess_language(text)
+        return [found for tokens in tokenized_sentences(text) for found in self.in_sentence(tokens, language)]
+
+    def in_sentence(
+        self, tokens: Sequence[Token], language: str | None = None, names: Sequence[Span] = ()
+    ) -> list[Negation]:
+        """The negations of one sentence. Words inside `names`, the caller's own terms, are never cues."""
+        lexicon = self._lexicons[language or self._language or "en"]
+        matches = [
+            match
+            for match in _matches(tokens, lexicon)
+            if not any(name.covers(match.start, match.end) for name in names)
+        ]
+        if not any(isinstance(match.value, Cue) or "Continuation" in match.values for match in matches):
+            return []
+        ends = {at for match in matches if match.value == "ScopeEnd" for at in range(match.first, match.last)}
+        sentence = Sentence(tokens, lexicon, ends)
+        found = _cues(sentence, matches)
+        negations = []
+        for index, item in enumerate(found):
+            before = found[index - 1].match.last if index else 0
+            after = found[index + 1].match.first if index + 1 < len(found) else len(tokens)
+            if item.cue:
+                first, last = _scope(sentence, item.match, item.cue, before, after)
+                if first < last:
+                    negations.append(_negation(sentence, item, first, last))
+        return negations
+
+
+@cache
+def detector(language: str | None = None) -> RuleDetector:
+    """The shared detector with the shipped lexicon."""
+    return RuleDetector(language)
+
+
+def _matches(tokens: Sequence[Token], lexicon: Lexicon) -> list[Match[Cue | str]]:
+    """The longest phrases of the lexicon, read through adverbs: "cannot be entirely excluded"."""
+    candidates = list(lexicon.cues.find_all(tokens))
+    kept = [
+        at for at, token in enumerate(tokens) if not (token.norm.endswith(("ly", "mente")) or token.norm in _FILLERS)
+    ]
+    if len(kept) < len(tokens):
+        for match in lexicon.cues.find_all([tokens[at] for at in kept]):
+            candidates.append(Match(kept[match.first], kept[match.last - 1] + 1, match.start, match.end, match.values))
+    chosen: list[Match[Cue | str]] = []
+    for match in sorted(candidates, key=lambda match: (match.first, -match.last)):
+        if not chosen or match.first >= chosen[-1].last:
+            chosen.append(match)
+        elif match.last > chosen[-1].last and match.last - match.first > chosen[-1].last - chosen[-1].first:
+            chosen[-1] = match
+    return [match for match in chosen if not _is_number_sign(tokens, match)]
+
+
+def _is_number_sign(tokens: Sequence[Token], match: Match[Cue | str]) -> bool:
+    """ "No. 5" and "May 12" are no cues."""
+    norms = [token.norm for token in tokens[match.first : match.first + 3]] + ["", ""]
+    return (norms[0] == "no" and norms[1] in ".#" and norms[2].isdecimal()) or (
+        norms[0] == "may" and norms[1].isdecimal()
+    )
+
+
+def _cues(sentence: Sentence, matches: list[Match[Cue | str]]) -> list[_Found]:
+    """The cues that open a scope. One that merely continues an open negation is folded into it."""
+    found: list[_Found] = []
+    for match in matches:
+        cue = match.value if isinstance(match.value, Cue) else None
+        cue = cue or next(
+            (value for value in match.values if isinstance(value, Cue) and match.value != "FalseCue"), None
+        )
+        if found and _is_open(sentence, found[-1], match):
+            if "Continuation" in match.values and found[-1].cue and found[-1].cue.status == "Absent":
+                found[-1].parts.append(Span(match.start, match.end))
+                continue
+            # "No mass suspicious for cancer" doubts nothing, and "non-mobile" does not end "no non-mobile stone".
+            joined = sentence.is_joint(match.first - 1) or sentence.norms[match.first - 1] == "("
+            if (
+                cue
+                and not joined
+                and (cue.reach == "Word" or (cue.status == "Uncertain" and cue.direction != "Backward"))
+            ):
+                continue
+        if cue or match.value == "FalseCue":
+            found.append(_Found(match, cue))
+    return found
+
+
+def _is_open(sentence: Sentence, earlier: _Found, match: Match[Cue | str]) -> bool:
+    """Whether the scope of the earlier cue reaches the match."""
+    cue = earlier.cue
+    if not cue or cue.reach == "Word" or not _looks_forward(sentence, earlier.match, cue):
+        return False
+    limit = min(len(sentence.tokens), earlier.match.last + MAX_SCOPE)
+    return sentence.forward(earlier.match.last, limit, cue.reach == "List")[1] > match.first
+
+
+def _looks_forward(sentence: Sentence, match: Match[Cue | str], cue: Cue) -> bool:
+    if cue.direction == "Backward" or match.last == len(sentence.tokens):
+        return False
+    following = sentence.norms[match.last]
+    answers = match.first > 0 and sentence.norms[match.first - 1] in (":", "-", "?", "=")
+    if not following[:1].isalnum() and (answers or following in ",.;)"):
+        return False
+    if cue.direction != "Either":
+        return True
+    return (following not in _NO_NOUN and (following[:1].isalnum() or following in "?:")) or match.first == 0
+
+
+def _scope(sentence: Sentence, match: Match[Cue | str], cue: Cue, before: int, after: int) -> tuple[int, int]:
+    if cue.reach == "Word":
+        if cue.direction == "Backward":
+            return max(0, match.first - 1), match.first
+        first = match.last + (sentence.norms[match.last : match.last + 1] == ["-"])
+        return first, min(first + 1, len(sentence.tokens))
+    if not _looks_forward(sentence, match, cue):
+        answers = match.first > 0 and sentence.norms[match.first - 1] in (":", "-", "?", "=")
+        return sentence.backward(match.first, before) if answers or cue.direction != "Forward" else (0, 0)
+    first, last = sentence.forward(match.last, after, cue.reach == "List")
+    if cue.direction == "Around":
+        start, end = sentence.backward(match.first, max(before, match.first - 4))
+        return (start if start < end else first), last
+    return first, last
+
+
+def _negation(sentence: Sentence, item: _Found, first: int, last: int) -> Negation:
+    def span(start: int, end: int) -> Span:
+        return Span(sentence.tokens[start].start, sentence.tokens[end - 1].end)
+
+    return Negation(
+        (Span(item.match.start, item.match.end), *item.parts),
+        span(first, last),
+        "negated" if item.cue and item.cue.status == "Absent" else "uncertain",
+        tuple(span(*part) for part in sentence.presupposed(first, last)),
+    )
