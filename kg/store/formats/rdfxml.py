@@ -1,0 +1,84 @@
+"""RDF/XML: lxml reads the XML and knows the lines, and pyoxigraph makes the triples."""
+
+import re
+from collections.abc import Iterator
+from copy import deepcopy
+
+import polars as pl
+import pyoxigraph as ox
+from lxml import etree
+
+from kg.store.formats.document import Document
+from kg.store.formats.oxigraph import MAX_TERM_DEPTH, cause_of, frame_of
+from kg.store.formats.xmltree import Element, batches, shell_of
+
+_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+_ROOT = f"{{{_RDF}}}RDF"
+_QUOTED = re.compile(r"'(.*)':", re.S)
+_TOO_DEEP = etree.XPath(
+    f"boolean(//*[@r:parseType='Triple'][count(ancestor::*[@r:parseType='Triple']) >= {MAX_TERM_DEPTH}])",
+    namespaces={"r": _RDF},
+)
+
+
+def read_rdfxml(document: Document) -> Iterator[pl.DataFrame]:
+    """The triples of an RDF/XML document."""
+    for root in batches(document, _ROOT):
+        if root.tag != _ROOT:
+            root = _wrapped(root, document)
+        document.prefixes.update({name or "": iri for name, iri in root.nsmap.items()})
+        data = etree.tostring(root, encoding="utf-8")
+        if b'parseType="Triple"' in data and _TOO_DEEP(root):
+            raise document.too_deep("triple terms", MAX_TERM_DEPTH)
+        try:
+            frame = frame_of(ox.parse(data, ox.RdfFormat.RDF_XML, base_iri=document.base), graphs=False)
+        except SyntaxError:
+            frame = frame_of([quad for node in root for quad in _sound_quads(root, node, document)], graphs=False)
+        yield frame
+
+
+def _wrapped(root: Element, document: Document) -> Element:
+    """A lone description may stand without rdf:RDF, but other XML would be read as nonsense."""
+    if _RDF not in root.nsmap.values() or etree.QName(root).localname.lower() in ("html", "svg"):
+        raise document.error(root.sourceline, f"this XML is not RDF: its root is <{etree.QName(root).localname}>")
+    wrapper = etree.Element(_ROOT, nsmap=root.nsmap)  # type: ignore[arg-type]
+    wrapper.append(root)
+    return wrapper
+
+
+def _sound_quads(root: Element, node: Element, document: Document) -> list[ox.Quad]:
+    """The triples of one top-level description, without the properties that hold a fault."""
+    quads, error = _parse_alone(root, node, document)
+    if error is None:
+        return quads
+    bare = shell_of(node)
+    bare.text = node.text
+    if (own_error := _parse_alone(root, bare, document)[1]) is not None:
+        document.bad(node.sourceline, cause_of(own_error))
+        return []
+    for statement in list(node):
+        trial = shell_of(node)
+        trial.append(deepcopy(statement))
+        if (fault := _parse_alone(root, trial, document)[1]) is not None:
+            document.bad(_line_of(fault, statement), cause_of(fault))
+            node.remove(statement)
+    quads, error = _parse_alone(root, node, document)
+    if error is not None:
+        document.bad(node.sourceline, cause_of(error))
+    return quads
+
+
+def _parse_alone(root: Element, node: Element, document: Document) -> tuple[list[ox.Quad], SyntaxError | None]:
+    shell = shell_of(root)
+    shell.append(deepcopy(node))
+    try:
+        return list(ox.parse(etree.tostring(shell), ox.RdfFormat.RDF_XML, base_iri=document.base)), None
+    except SyntaxError as error:
+        return [], error
+
+
+def _line_of(error: SyntaxError, statement: Element) -> int | None:
+    """The line of the attribute value that the parser quotes, or else of the property."""
+    quoted = _QUOTED.search(error.msg)
+    holders = (element for element in statement.iter() if quoted and quoted[1] in element.attrib.values())
+    return next(holders, statement).sourceline

@@ -1,0 +1,57 @@
+"""XML of any size as a series of small trees. lxml deals with encodings, entities and line ends."""
+
+import re
+from collections.abc import Iterator
+
+from lxml import etree
+
+from kg.errors import TooLargeError
+from kg.store.formats.document import Document
+
+Element = etree._Element
+
+_LIMITS = re.compile(r"Excessive depth|amplification|entity reference loop", re.I)
+_POSITION = re.compile(r", line \d+, column \d+$")
+
+
+def batches(document: Document, container: str) -> Iterator[Element]:
+    """Copies of the root element, each with the next of its children. A root other than `container` comes whole.
+
+    External entities and DTDs are never fetched.
+    """
+    parser = etree.XMLPullParser(
+        events=("start",),
+        tag=container,
+        resolve_entities="internal",
+        no_network=True,
+        huge_tree=True,
+        remove_comments=True,
+        remove_pis=True,
+    )
+    root: Element | None = None
+    try:
+        for chunk in document.source.chunks(document.advance):
+            parser.feed(chunk)
+            for _, element in parser.read_events():
+                if element.getparent() is None:
+                    root = element
+            if root is not None and len(root) > 1:
+                batch = shell_of(root)
+                batch.extend(root[:-1])  # the parser is still inside the last child
+                yield batch
+        yield parser.close()
+    except etree.XMLSyntaxError as error:
+        cause = _POSITION.sub("", error.msg or "the file holds no XML")
+        if _LIMITS.search(cause):
+            reason = cause.partition(",")[0]
+            raise TooLargeError(f"{document.source.name} is past the limit on nesting or entities: {reason}") from None
+        if cause.startswith("Entity"):
+            cause += " (external entities are never read)"
+        raise document.error(error.lineno or 1, cause) from None
+
+
+def shell_of(element: Element) -> Element:
+    """A copy of an element with its attributes and namespaces, but no content."""
+    shell = etree.Element(element.tag, dict(element.attrib), element.nsmap)  # type: ignore[arg-type]
+    shell.sourceline = min(element.sourceline or 1, 65535)  # type: ignore[assignment]
+    return shell
