@@ -1,0 +1,62 @@
+"""Gathers the commands, and turns errors into messages and exit codes."""
+
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kg.errors import KgError
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"ontoloom {version('ontoloom')}")
+        raise typer.Exit
+
+
+def _options(
+    store: Annotated[Path | None, typer.Option(metavar="DIR", help="The store, for any command.")] = None,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Ontoloom: store, query, validate, reason over and explore RDF, and turn text into it."""
+    if store:
+        os.environ["KG_STORE"] = str(store)
+
+
+def build() -> typer.Typer:
+    """The application, with the commands of every module here that has an `app`."""
+    app = typer.Typer(
+        name="kg",
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        if commands := getattr(import_module(f"kg.cli.{module.name}"), "app", None):
+            app.add_typer(commands)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command line and give its exit code."""
+    try:
+        build()(list(arguments), prog_name="kg")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except KgError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return error.exit_code
+    except OSError as error:
+        print(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}", file=sys.stderr)
+        return 2
+    return 0

@@ -1,0 +1,42 @@
+"""The options that commands share, and the graph that they choose."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kg import InputError, KnowledgeGraph
+
+StoreOption = Annotated[
+    Path | None, typer.Option("--store", metavar="DIR", help="The store. Default: $KG_STORE, else ./.kg")
+]
+DataOption = Annotated[
+    list[Path] | None, typer.Option("--data", metavar="FILE", help="Work on this file, with no store. Repeatable.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
+MessageOption = Annotated[str | None, typer.Option("--message", "-m", help="What the log says of this write.")]
+AtOption = Annotated[int | None, typer.Option("--at", metavar="REV", help="Read the store as it was at a revision.")]
+AllowHostOption = Annotated[
+    list[str] | None, typer.Option("--allow-host", metavar="HOST", help="A host that may be fetched from. Repeatable.")
+]
+
+
+def store_path(store: Path | None, default: str = ".kg") -> Path:
+    return store or Path(os.environ.get("KG_STORE") or default)
+
+
+def reading(store: Path | None, data: list[Path] | None = None, **settings: Any) -> KnowledgeGraph:
+    """The graph for a reading command: the `--data` files in memory, else a store that already exists."""
+    if not data:
+        return KnowledgeGraph(store_path(store), create=False, **settings)
+    if store:
+        raise InputError("give --store or --data, not both")
+    graph = KnowledgeGraph(history=False, **settings)
+    graph.load(*data)
+    return graph
+
+
+def writing(store: Path | None, **settings: Any) -> KnowledgeGraph:
+    """The graph for a writing command; its store is made if there is none."""
+    return KnowledgeGraph(store_path(store), **settings)

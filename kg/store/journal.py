@@ -1,0 +1,267 @@
+"""The record: one SQLite file that holds every revision's quads as Parquet."""
+
+import io
+import json
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+
+from kg.errors import InputError, StoreError
+from kg.files import replacing
+
+if TYPE_CHECKING:
+    import polars as pl
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = 0x4F4E544F  # "ONTO"
+_WAIT_SECONDS = 3600  # for another writer's turn to end
+
+_TABLES = (
+    """CREATE TABLE revisions (revision INTEGER PRIMARY KEY, time TEXT NOT NULL, author TEXT NOT NULL,
+       message TEXT NOT NULL, added INTEGER NOT NULL, removed INTEGER NOT NULL, key TEXT NOT NULL)""",
+    """CREATE TABLE chunks (id INTEGER PRIMARY KEY, revision INTEGER NOT NULL REFERENCES revisions,
+       change TEXT NOT NULL CHECK (change IN ('added', 'removed')), parquet BLOB NOT NULL)""",
+    "CREATE INDEX chunks_by_revision ON chunks (revision, change)",
+    "CREATE TABLE prefixes (prefix TEXT, namespace TEXT, source TEXT NOT NULL, UNIQUE (prefix, namespace))",
+    "CREATE TABLE state (name TEXT PRIMARY KEY, json TEXT NOT NULL)",
+)
+
+Side: TypeAlias = Literal["added", "removed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    """One write: when, by whom, why, and how many quads it added and removed."""
+
+    revision: int
+    time: str
+    author: str
+    message: str
+    added: int
+    removed: int
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+class Header(NamedTuple):
+    """What a reader needs to know of the journal's present state."""
+
+    revision: int
+    key: str
+    bindings: list[tuple[str, str, str]]
+    state: dict[str, Any]
+
+
+class Journal:
+    """Revisions, remembered prefixes and state, in a file or in memory. Threads and processes may share it."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path
+        self._reading = threading.RLock()
+        self._turn = threading.Lock()
+        self._exclusive = threading.RLock() if path else self._reading  # in memory, readers share the connection
+        self._header: tuple[object, Header] | None = None
+        with self._explained("open"):
+            self._reader = self._connect()
+            self._writer = self._connect() if path else self._reader
+            if not self._reader.execute("SELECT 1 FROM sqlite_master").fetchone():
+                self._create()
+            _check_format(self._reader, path)
+
+    def close(self) -> None:
+        self._writer.close()
+        self._reader.close()
+
+    # Reading
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Everything read inside comes from one moment."""
+        with self._reading, self._explained("read"):
+            outermost = not self._reader.in_transaction
+            if outermost:
+                self._reader.execute("BEGIN")
+            try:
+                yield
+            finally:
+                if outermost:
+                    self._reader.rollback()
+
+    def header(self) -> Header:
+        with self._reading, self._explained("read"):
+            version = self._reader.execute("PRAGMA data_version").fetchone(), self._reader.total_changes
+            if self._header is None or self._header[0] != version:
+                with self.reading():
+                    head = self._rows("SELECT revision, key FROM revisions ORDER BY revision DESC LIMIT 1")
+                    revision, key = head[0] if head else (0, "empty")
+                    state = {name: json.loads(text) for name, text in self._rows("SELECT name, json FROM state")}
+                    bindings = self._rows("SELECT prefix, namespace, source FROM prefixes ORDER BY rowid")
+                self._header = version, Header(revision, key, bindings, state)
+            return self._header[1]
+
+    def key(self, revision: int) -> str | None:
+        """A name for the history up to a revision, which changes if that history is ever rewritten."""
+        found = self._rows("SELECT key FROM revisions WHERE revision = ?", revision)
+        return found[0][0] if found else "empty" if revision == 0 else None
+
+    def log(self, since: int = 0, until: int | None = None, limit: int | None = None) -> list[Revision]:
+        """The revisions after `since` and up to `until`, newest first."""
+        rows = self._rows(
+            """SELECT revision, time, author, message, added, removed FROM revisions
+               WHERE revision > ? AND revision <= coalesce(?, revision) ORDER BY revision DESC LIMIT coalesce(?, -1)""",
+            since,
+            until,
+            limit,
+        )
+        return [Revision(*row) for row in rows]
+
+    def quads(self, revision: int, side: Side) -> Iterator["pl.DataFrame"]:
+        """What a revision added or removed, as quad frames."""
+        for (id,) in self._rows("SELECT id FROM chunks WHERE revision = ? AND change = ? ORDER BY id", revision, side):
+            yield _from_parquet(self._rows("SELECT parquet FROM chunks WHERE id = ?", id)[0][0])
+
+    # Writing
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """The one writer's turn. Whatever is not `recorded` by its end is dropped."""
+        with self._turn:
+            with self._exclusive, self._explained("write"):
+                self._writer.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+            finally:
+                with self._exclusive:
+                    self._writer.rollback()
+
+    @contextmanager
+    def recorded(self) -> Iterator[None]:
+        """Ends a turn: what is written inside becomes durable, or is dropped whole."""
+        with self._exclusive, self._explained("write"), self._writer:
+            yield
+
+    def append(
+        self, revision: Revision, key: str, added: Iterable["pl.DataFrame"], removed: Iterable["pl.DataFrame"]
+    ) -> None:
+        self._writer.execute("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?)", (*asdict(revision).values(), key))
+        for side, frames in (("added", added), ("removed", removed)):
+            rows = ((revision.revision, side, _to_parquet(frame)) for frame in frames)
+            self._writer.executemany("INSERT INTO chunks (revision, change, parquet) VALUES (?, ?, ?)", rows)
+
+    def bind(self, bindings: Iterable[tuple[str, str, str]], forget: Iterable[str] = ()) -> None:
+        self._writer.executemany("DELETE FROM prefixes WHERE prefix = ?", [(prefix,) for prefix in forget])
+        self._writer.executemany("INSERT OR IGNORE INTO prefixes VALUES (?, ?, ?)", bindings)
+
+    def set_state(self, name: str, value: object) -> None:
+        self._writer.execute("DELETE FROM state WHERE name = ?", (name,))
+        if value is not None:
+            self._writer.execute("INSERT INTO state VALUES (?, ?)", (name, json.dumps(value)))
+
+    def rewrite(self, keep: Callable[["pl.DataFrame"], "pl.DataFrame"]) -> None:
+        """Keep only what `keep` leaves of each stored frame, and give every revision a new key."""
+        database = self._writer
+        for id, revision, side in database.execute("SELECT id, revision, change FROM chunks").fetchall():
+            before = _from_parquet(database.execute("SELECT parquet FROM chunks WHERE id = ?", (id,)).fetchone()[0])
+            after = keep(before)
+            if lost := before.height - after.height:
+                database.execute("UPDATE chunks SET parquet = ? WHERE id = ?", (_to_parquet(after), id))
+                database.execute(f"UPDATE revisions SET {side} = {side} - ? WHERE revision = ?", (lost, revision))
+        database.execute("UPDATE revisions SET key = revision || '-' || lower(hex(randomblob(8)))")
+
+    def scrub(self) -> None:
+        """Leave no overwritten page in the file or its write-ahead log."""
+        with self._turn, self._exclusive, self._explained("write"):
+            self._writer.execute("VACUUM")
+            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def backup(self, target: Path) -> None:
+        if self.path and target.resolve().parent == self.path.resolve().parent:
+            raise InputError(f"{target} is inside the store; keep a backup somewhere else")
+        with replacing(target) as draft, self._reading, self._explained("back up"):
+            self._reader.execute("VACUUM INTO ?", (str(draft),))
+
+    def restore(self, source: Path) -> None:
+        """Replace everything by the content of a backup, at one stroke."""
+        if not source.is_file():
+            raise InputError(f"{source}: no such file")
+        try:
+            with closing(sqlite3.connect(f"{source.resolve().as_uri()}?mode=ro", uri=True)) as backup:
+                _check_format(backup, source)
+                if (verdict := backup.execute("PRAGMA integrity_check").fetchone()[0]) != "ok":
+                    raise sqlite3.DatabaseError(verdict)
+                for (blob,) in backup.execute("SELECT parquet FROM chunks"):
+                    _from_parquet(blob)
+                with self._turn, self._reading, self._explained("write"):
+                    backup.backup(self._writer)
+                    self._header = None
+        except sqlite3.Error as error:
+            raise InputError(f"{source} is not a sound Ontoloom backup: {error}") from None
+
+    def _rows(self, sql: str, *parameters: object) -> list[Any]:
+        with self._reading, self._explained("read"):
+            return self._reader.execute(sql, parameters).fetchall()
+
+    def _connect(self) -> sqlite3.Connection:
+        database = sqlite3.connect(
+            self.path or ":memory:", timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        for pragma in ("synchronous = FULL", "fullfsync = ON", "journal_size_limit = 4000000"):
+            database.execute(f"PRAGMA {pragma}")
+        return database
+
+    def _create(self) -> None:
+        self._writer.execute("PRAGMA journal_mode = WAL")
+        with self.writing(), self.recorded():
+            if not self._writer.execute("SELECT 1 FROM sqlite_master").fetchone():
+                for statement in _TABLES:
+                    self._writer.execute(statement)
+                self._writer.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+                self._writer.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    @contextmanager
+    def _explained(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            place = f"the store in {self.path.parent}" if self.path else "the store"
+            raise StoreError(f"cannot {verb} {place}: {error}; nothing was changed") from error
+
+
+def new_key(revision: int) -> str:
+    return f"{revision}-{os.urandom(8).hex()}"
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _check_format(database: sqlite3.Connection, path: Path | None) -> None:
+    if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+        raise StoreError(f"{path} is not an Ontoloom journal")
+    if (version := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
+        raise StoreError(
+            f"{path} has format version {version}, which is newer than this Ontoloom's ({FORMAT_VERSION}); "
+            "upgrade Ontoloom to open it"
+        )
+
+
+def _to_parquet(quads: "pl.DataFrame") -> bytes:
+    buffer = io.BytesIO()
+    quads.write_parquet(buffer, compression="zstd", compression_level=1, statistics=False)
+    return buffer.getvalue()
+
+
+def _from_parquet(blob: bytes) -> "pl.DataFrame":
+    import polars as pl
+
+    try:
+        return pl.read_parquet(blob)
+    except pl.exceptions.PolarsError as error:
+        raise StoreError(f"the journal holds a damaged revision: {error}") from error
