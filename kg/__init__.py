@@ -3,4 +3,13 @@
 from kg.errors import InputError, KgError, LimitError, NotAllowedError, NotFoundError, RejectedError, StoreError
 from kg.graph import KnowledgeGraph
 
-__all__ = ["InputError", "KgError", "KnowledgeGraph", "LimitError", "NotAllowedError", "NotFoundError", "RejectedError", "StoreError"]
+__all__ = [
+    "InputError",
+    "KgError",
+    "KnowledgeGraph",
+    "LimitError",
+    "NotAllowedError",
+    "NotFoundError",
+    "RejectedError",
+    "StoreError",
+]

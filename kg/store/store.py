@@ -68,7 +68,9 @@ class Store:
     def prefixes(self) -> Prefixes:
         header, open = self.journal.header(), self._open
         if open and (open.bindings or open.forgotten):
-            return Prefixes([*(Binding(*row) for row in header.bindings if row[0] not in open.forgotten), *open.bindings])
+            return Prefixes(
+                [*(Binding(*row) for row in header.bindings if row[0] not in open.forgotten), *open.bindings]
+            )
         if self._prefixes is None or self._prefixes[0] is not header:
             self._prefixes = header, Prefixes(Binding(*row) for row in header.bindings)
         return self._prefixes[1]
@@ -197,7 +199,9 @@ class Store:
             added, removed = sets.compose(added, removed, gained, lost)
         if revision == self.revision:
             self._debt += _cost(steps)
-        return start.shifted(added, removed, terms, revision=revision, key=self.journal.key(revision)) if steps else start
+        return (
+            start.shifted(added, removed, terms, revision=revision, key=self.journal.key(revision)) if steps else start
+        )
 
     def _save_if_worthwhile(self) -> None:
         head = self._head
