@@ -1,0 +1,57 @@
+"""Tables derived from a snapshot, kept on disk so that the next process need not derive them again."""
+
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from hashlib import blake2b
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeAlias
+
+import polars as pl
+
+from kg.store.snapshot import Snapshot
+
+Tables: TypeAlias = dict[str, pl.DataFrame]
+
+FORMAT = 1
+"""Raised whenever a change to the code alters what is kept."""
+KEPT_SNAPSHOTS = 3
+_CONTENTS = "contents"
+
+
+def kept(snapshot: Snapshot, cache_dir: Path | None, name: str, build: Callable[[], Tables]) -> Tables:
+    """What `build` gives, from disk if it is there. A cache that cannot be read or written only costs time."""
+    if cache_dir is None or not snapshot.lasting:
+        return build()
+    folder = cache_dir / "explore" / _digest(f"{FORMAT} {snapshot.key}") / _digest(name)
+    with suppress(OSError, ValueError, pl.exceptions.PolarsError):
+        names = (folder / _CONTENTS).read_text().split()
+        return {table: pl.scan_ipc(folder / f"{table}.arrow", glob=False).collect() for table in names}
+    tables = build()
+    with suppress(OSError):
+        _write(folder, tables)
+        _prune(folder.parent.parent)
+    return tables
+
+
+def _digest(text: str) -> str:
+    return blake2b(text.encode(), digest_size=10).hexdigest()
+
+
+def _write(folder: Path, tables: Tables) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder.parent) as scratch:
+        draft = Path(scratch, "draft")
+        draft.mkdir()
+        for name, table in tables.items():
+            table.write_ipc(draft / f"{name}.arrow", compression="uncompressed", record_batch_size=table.height + 1)
+        (draft / _CONTENTS).write_text(" ".join(tables))
+        draft.rename(folder)
+
+
+def _prune(root: Path) -> None:
+    for old in sorted(root.iterdir(), key=os.path.getmtime)[:-KEPT_SNAPSHOTS]:
+        shutil.rmtree(old, ignore_errors=True)

@@ -1,0 +1,269 @@
+"""The label index: the table of names, searchable by word, stem, prefix and near spelling."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from kg.errors import TooLargeError
+from kg.explore.arrays import Array, cheapest, locate, offsets, spans
+from kg.explore.cache import Tables, kept
+from kg.explore.names import NAMING, Kind, name_table
+from kg.store.snapshot import Snapshot
+from kg.text.folding import fold, stem, stem_column, words_column
+from kg.text.tokens import word_set, words
+
+K1, B = 1.2, 0.75
+"""BM25's saturation and length normalisation."""
+MOST_WORDS = 32
+
+SMALL_WORDS = word_set(
+    "a an and are as at by for from has in is of on or the to was with "
+    "con de del el en la las los por y das der die und von des du et le les"
+)
+"""Words that rank a match but are never required, unless a query has no others."""
+
+KIND_WEIGHTS = {
+    Kind.LABEL: 1.0,
+    Kind.SYNONYM: 0.85,
+    Kind.LOCAL: 0.9,
+    Kind.RELATED: 0.6,
+    Kind.CODE: 0.55,
+    Kind.TEXT: 0.4,
+    Kind.VALUE: 0.5,
+}
+_WEIGHTS = np.array([KIND_WEIGHTS[kind] for kind in Kind])
+STEM, PREFIX, TYPO = 0.9, 0.45, 0.6  # the quality of each inexact match; an exact one has 1
+_MOST_LONGER_WORDS = 30
+_COMPLETION_POOL = 400
+
+
+@dataclass(frozen=True)
+class Hits:
+    """The rows of the name table that match one word, in order, with the quality and count of each match."""
+
+    rows: Array
+    quality: Array
+    counts: Array
+
+
+class LabelIndex:
+    """`names` is the name table, best known first, with each text's `length` in words and its resource's `mentions`."""
+
+    def __init__(self, tables: Tables) -> None:
+        self.names = tables["names"]
+        self.words = tables["words"]["word"]
+        self._stems = tables["stems"]
+        self._stem_languages = tables["languages"]["language"].to_list()
+        self._starts = tables["starts"]["start"].to_numpy()
+        self._rows = tables["postings"]["row"].to_numpy()
+        self._counts = tables["postings"]["count"].to_numpy()
+        self.resources = self.names["resource"].to_numpy()
+        self.kinds = self.names["kind"].to_physical().to_numpy()
+        self.mentions = self.names["mentions"].to_numpy()
+        self.predicates = self.names["predicate"].fill_null(0).to_numpy()
+        self.lengths = self.names["length"].to_numpy()
+
+    def weights(self, rows: Array) -> Array:
+        """How much each row's kind counts, a label being 1."""
+        weights: Array = _WEIGHTS[self.kinds[rows]]
+        return weights
+
+    def variants(self, word: str, *, exact: bool = False) -> dict[int, float]:
+        """The indexed words that a folded word may mean, by position in `words`, each with its quality."""
+        first, last = self._starting(word)
+        same = {first: 1.0} if first < last and self.words[first] == word else {}
+        if exact or word.isdigit():
+            return same
+        inflected = dict.fromkeys(self._inflections(word), STEM)
+        longer = {}
+        if len(word) >= (4 if same or inflected else 3):
+            frequent = np.argsort(-np.diff(self._starts[first : last + 1]), kind="stable")[:_MOST_LONGER_WORDS]
+            longer = dict.fromkeys((first + frequent).tolist(), PREFIX)
+        if same or inflected:
+            return longer | inflected | same
+        edits = 0 if len(word) < 4 or not word.isalpha() else 1 if len(word) < 8 else 2
+        return longer | {at: TYPO**distance for at, distance in self._near(word, edits)}
+
+    def hits(self, variants: dict[int, float]) -> Hits:
+        """The names that hold any of a word's `variants`."""
+        positions, owners = spans(self._starts, np.array(list(variants), dtype=np.int64))
+        quality = np.array(list(variants.values()))[owners]
+        if len(variants) > 1:
+            best = cheapest(self._rows[positions], -quality)
+            positions, quality = positions[best], quality[best]
+        return Hits(self._rows[positions], quality, self._counts[positions])
+
+    def search(
+        self,
+        text: str,
+        *,
+        limit: int | None = 10,
+        kinds: Collection[Kind] = tuple(Kind),
+        language: str | None = None,
+        every_word: bool = False,
+    ) -> pl.DataFrame:
+        """Resources by BM25, best first: each one's best row of `names`, with its `score`."""
+        asked = query_words(text)
+        required = [word for word in asked if word not in SMALL_WORDS] or asked
+        parts = [pl.DataFrame(schema={"row": pl.UInt32, "score": pl.Float64, "required": pl.Boolean})]
+        for word in asked:
+            hits = self.hits(self.variants(word, exact=word not in required))
+            rarity = np.log(1 + (len(self.lengths) - len(hits.rows) + 0.5) / (len(hits.rows) + 0.5))
+            score = rarity * hits.quality * saturation(hits.counts, self.lengths[hits.rows] / self._mean_length)
+            parts.append(pl.DataFrame({"row": hits.rows, "score": score}).with_columns(required=word in required))
+        scored = (
+            pl.concat(parts).group_by("row").sum().filter(pl.col("required") >= (len(required) if every_word else 1))
+        )
+        scored = scored.filter(self.admits(scored["row"].to_numpy(), kinds, language)).sort("row")
+        rows = scored["row"].to_numpy()
+        return self._best(rows, scored["score"].to_numpy() * self.weights(rows), limit)
+
+    def complete(self, text: str, *, limit: int = 10, language: str | None = None) -> pl.DataFrame:
+        """Resources whose names have words starting with each word typed so far, as `search` gives them."""
+        typed = query_words(text)
+        ranges = sorted(
+            (self._starts[list(self._starting(word))] for word in typed), key=lambda ends: ends[1] - ends[0]
+        )
+        rows = self._rows[slice(*ranges[0])] if ranges else self._rows[:0]
+        rows = rows[rows < self._naming_rows] if (rows < self._naming_rows).any() else rows
+        for first, last in ranges[1:]:
+            marked = np.zeros(len(self.lengths), dtype=bool)
+            marked[self._rows[first:last]] = True
+            rows = rows[marked[rows]]
+        if language:
+            rows = rows[self.admits(rows, tuple(Kind), language)]
+        pool = _COMPLETION_POOL + 4 * limit
+        if len(rows) > pool:
+            whole = self.hits(self.variants(typed[-1], exact=True)).rows
+            rows = np.concatenate([np.partition(rows, pool)[:pool], rows[locate(whole, rows)[1]][:pool]])
+        rows = np.unique(rows)
+        if not len(rows):
+            return self.search(text, limit=limit, kinds=NAMING, language=language, every_word=True)
+        found, start = self.names[rows], " ".join(words(text))
+        plain = found.select(words_column(pl.col("text")).list.join(" ")).to_series()
+        fit = 1 + plain.str.starts_with(start).to_numpy() * 0.5 + (plain == start).to_numpy() * 2.0
+        renown = np.log(2 + self.mentions[rows])
+        return self._best(rows, fit * renown * self.weights(rows) / np.sqrt(self.lengths[rows] + 1), limit)
+
+    def suggestions(self, word: str, limit: int = 3) -> list[str]:
+        """Indexed words spelled nearly like one that matches nothing, the nearest and commonest first."""
+        near = self._near(fold(word), min(3, (len(word) + 1) // 3 + (len(word) > 3)))
+        near.sort(key=lambda pair: (pair[1], self._starts[pair[0]] - self._starts[pair[0] + 1]))
+        return [self.words[at] for at, _ in near[:limit]]
+
+    def admits(self, rows: Array, kinds: Collection[Kind], language: str | None) -> Array:
+        """Which rows are of these kinds, and untagged or in a variety of `language`."""
+        admitted: Array = np.array([kind in kinds for kind in Kind])[self.kinds[rows]]
+        if language:
+            primary = self.names["language"].gather(rows).str.extract("^([a-z]+)")
+            admitted &= (primary == language.lower().partition("-")[0]).fill_null(True).to_numpy()
+        return admitted
+
+    def _best(self, rows: Array, scores: Array, limit: int | None) -> pl.DataFrame:
+        best = np.sort(cheapest(self.resources[rows], -scores))
+        best = best[np.argsort(-scores[best], kind="stable")[:limit]]
+        return self.names[rows[best]].with_columns(score=pl.Series(scores[best], dtype=pl.Float64))
+
+    def _starting(self, prefix: str) -> tuple[int, int]:
+        first, last = self.words.search_sorted(pl.Series([prefix, prefix + "\U0010ffff"]), side="left")
+        return first, last
+
+    def _inflections(self, word: str) -> list[int]:
+        keys = pl.Series([f"{language} {stem(word, language)}" for language in self._stem_languages], dtype=pl.String)
+        bounds = zip(*(self._stems["stem"].search_sorted(keys, side=side) for side in ("left", "right")), strict=True)
+        return [at for first, last in bounds for at in self._stems["word"][first:last]]
+
+    def _near(self, word: str, edits: int) -> list[tuple[int, int]]:
+        from rapidfuzz import process
+        from rapidfuzz.distance import OSA
+
+        if not edits:
+            return []
+        alike = self._spellings.filter(pl.col("size").is_between(len(word) - edits, len(word) + edits))
+        near = process.extract(word, alike["word"].to_list(), scorer=OSA.distance, score_cutoff=edits, limit=20)
+        return [(alike["at"][at], int(distance)) for _, distance, at in near]
+
+    @cached_property
+    def _spellings(self) -> pl.DataFrame:
+        spelled = self.words.to_frame().with_row_index("at").filter(~pl.col("word").str.contains(r"\d"))
+        return spelled.with_columns(size=pl.col("word").str.len_chars())
+
+    @cached_property
+    def _mean_length(self) -> float:
+        return float(self.lengths.mean()) if len(self.lengths) else 1.0
+
+    @cached_property
+    def _naming_rows(self) -> int:
+        return int(np.count_nonzero(self.kinds < len(NAMING)))
+
+
+def saturation(counts: Array | float, relative_length: Array) -> Array:
+    """BM25's weight for a word that occurs `counts` times in a text so many times the usual length."""
+    return counts * (K1 + 1.0) / (counts + K1 * (1 - B + B * relative_length))
+
+
+def query_words(text: str) -> list[str]:
+    """The distinct folded words of a query."""
+    found = list(dict.fromkeys(words(text)))
+    if len(found) > MOST_WORDS or any(len(word) > 200 for word in found):
+        raise TooLargeError(f"a search takes at most {MOST_WORDS} words of up to 200 letters each")
+    return found
+
+
+def label_index(snapshot: Snapshot, cache_dir: Path | None = None) -> LabelIndex:
+    """The index of a snapshot: built once, and kept under `cache_dir` for other processes."""
+    return snapshot.cached(
+        "label index", lambda: LabelIndex(kept(snapshot, cache_dir, "index", lambda: _build(snapshot)))
+    )
+
+
+def _build(snapshot: Snapshot) -> Tables:
+    names = name_table(snapshot).with_columns(pl.col("language").fill_null(""))
+    texts = names.select("text", "language").unique().with_row_index("text_id")
+    names = names.join(texts, on=["text", "language"])
+    occurrences = pl.concat(
+        part.select("text_id", word=words_column(pl.col("text"))).explode("word").drop_nulls()
+        for part in (list(texts.iter_slices(200_000)) or [texts])
+    )
+    vocabulary = occurrences.select(pl.col("word").unique().sort()).with_row_index("at")
+    sizes = pl.when(pl.col("word").is_in(list(SMALL_WORDS))).then(0.1).otherwise(1.0)
+    lengths = occurrences.group_by("text_id").agg(length=sizes.sum().round(1).cast(pl.Float32))
+    counts = occurrences.join(vocabulary, on="word").group_by("text_id", "at").len("count")
+    names = _ranked(snapshot, names.join(lengths, on="text_id"))
+    postings = names.select("text_id").with_row_index("row").join(counts, on="text_id").sort("at", "row")
+    spoken = counts.join(texts.select("text_id", "language"), on="text_id").select("at", "language").unique()
+    stems = _stems(spoken.join(vocabulary, on="at"))
+    return {
+        "names": names.drop("text_id").with_columns(pl.col("language").replace("", None)).rechunk(),
+        "words": vocabulary.select("word").rechunk(),
+        "starts": pl.DataFrame({"start": offsets(postings["at"].to_numpy(), vocabulary.height)}),
+        "postings": postings.select("row", pl.col("count").clip(upper_bound=255).cast(pl.UInt8)).rechunk(),
+        "stems": stems.select("stem", "word").rechunk(),
+        "languages": stems.select(pl.col("language").unique()),
+    }
+
+
+def _ranked(snapshot: Snapshot, names: pl.DataFrame) -> pl.DataFrame:
+    """Names before other text, and short names of well-known resources first, so that a row's number is its rank."""
+    quads = snapshot.quads()
+    mentions = sum(np.bincount(quads[side].to_numpy(), minlength=len(snapshot.terms)) for side in "spo")
+    names = names.with_columns(mentions=pl.Series(np.asarray(mentions)[names["resource"].to_numpy()], dtype=pl.UInt32))
+    merit = (pl.col("mentions") + 2).log() / (pl.col("length") + 1).sqrt()
+    return names.sort(pl.col("kind").to_physical() >= len(NAMING), -merit.cast(pl.Float32), "resource", "value")
+
+
+def _stems(spoken: pl.DataFrame) -> pl.DataFrame:
+    """Each word's stem in each language that it occurs in; untagged text is taken to be English."""
+    primary = pl.col("language").str.extract("^([a-z]+)").fill_null("en")
+    spoken = spoken.filter(~pl.col("word").str.contains(r"\d")).with_columns(language=primary).unique()
+    parts = [pl.DataFrame(schema={"stem": pl.String, "word": pl.UInt32, "language": pl.String})]
+    for (language,), part in spoken.group_by("language"):
+        with suppress(KeyError):  # no stemmer for this language
+            stems = f"{language} " + stem_column(part["word"], str(language))
+            parts.append(part.select(stem=stems, word="at", language="language"))
+    return pl.concat(parts).sort("stem", "word")

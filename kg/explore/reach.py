@@ -1,0 +1,131 @@
+"""Cheapest paths outward from a set of origins, a whole frontier at a time and within a budget of links."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from kg.explore.arrays import Array, cheapest
+from kg.explore.links import IdTriple, LinkGraph
+
+MARK_BITS = 3
+
+
+@dataclass(frozen=True)
+class Terrain:
+    """The rules of one traversal."""
+
+    links: LinkGraph
+    price: Callable[[Array, Array], tuple[Array, Array | int]]
+    """For nodes and a slot of each: the positive cost of crossing it, and the marks that crossing it earns."""
+    toll: float
+    """Passing through a node costs this times the logarithm of its degree."""
+    through_hubs: bool = False
+    allowed: Array | None = None
+
+    def tolls(self, nodes: Array) -> Array:
+        tolls: Array = self.toll * np.log(np.maximum(self.links.degrees[nodes], 1))
+        return tolls
+
+
+class Reach:
+    """Paths from the origins, as states: a state is a node, the marks earned so far, and the state before it.
+
+    The origins are the first states. `best` holds the cheapest state for each node and set of marks.
+    """
+
+    def __init__(self, terrain: Terrain, nodes: Array, costs: Array, marks: Array | int = 0) -> None:
+        self.terrain = terrain
+        self.origins = len(nodes)
+        self.nodes = nodes.astype(np.uint32)
+        self.costs = costs.astype(np.float32)
+        self.marks = np.broadcast_to(marks, nodes.shape).astype(np.uint8)
+        self.parents = self.slots = np.full(len(nodes), -1, dtype=np.int64)
+        self.best = self._frontier = cheapest(_keys(self.nodes, self.marks), self.costs)
+        self.rounds = 0
+
+    def widen(self, budget: int | None) -> None:
+        """Go one link further. Where that would cross more than `budget` links, the cheapest paths go on."""
+        terrain, links = self.terrain, self.terrain.links
+        states = self._frontier
+        if self.rounds and not terrain.through_hubs:
+            states = states[~links.hubs[self.nodes[states]]]
+        leaving = self.costs[states] + (terrain.tolls(self.nodes[states]) if self.rounds else 0)
+        sizes = links.starts[self.nodes[states] + 1] - links.starts[self.nodes[states]]
+        if budget is not None and sizes.sum() > budget:
+            order = np.argsort(leaving)
+            order = order[sizes[order] <= budget]
+            order = order[np.cumsum(sizes[order]) <= budget]
+            states, leaving = states[order], leaving[order]
+        slots, owners = links.slots(self.nodes[states])
+        if terrain.allowed is not None:
+            inside = terrain.allowed[links.targets[slots]]
+            slots, owners = slots[inside], owners[inside]
+        parents = states[owners]
+        prices, earned = terrain.price(self.nodes[parents], slots)
+        marks = (self.marks[parents] | earned).astype(np.uint8)
+        self._admit(links.targets[slots], (leaving[owners] + prices).astype(np.float32), marks, parents, slots)
+        self.rounds += 1
+
+    def _admit(self, nodes: Array, costs: Array, marks: Array, parents: Array, slots: Array) -> None:
+        """Keep those of some new states that are the cheapest for their node and marks."""
+        known, count = self.best, len(self.nodes)
+        keys = np.concatenate([_keys(self.nodes[known], self.marks[known]), _keys(nodes, marks)])
+        winners = cheapest(keys, np.concatenate([self.costs[known], costs]))
+        fresh = winners >= len(known)
+        new = winners[fresh] - len(known)
+        self._frontier = np.arange(count, count + len(new))
+        self.best = np.empty(len(winners), dtype=np.int64)
+        self.best[fresh], self.best[~fresh] = self._frontier, known[winners[~fresh]]
+        self.nodes = np.concatenate([self.nodes, nodes[new]])
+        self.costs = np.concatenate([self.costs, costs[new]])
+        self.marks = np.concatenate([self.marks, marks[new]])
+        self.parents = np.concatenate([self.parents, parents[new]])
+        self.slots = np.concatenate([self.slots, slots[new]])
+
+    @property
+    def exhausted(self) -> bool:
+        return not len(self._frontier)
+
+    def path(self, state: int) -> tuple[int, list[IdTriple]]:
+        """The origin that a state came from, and the triples from there to it."""
+        triples = []
+        while state >= self.origins:
+            parent = int(self.parents[state])
+            triples.append(self.terrain.links.triple(int(self.nodes[parent]), int(self.slots[state])))
+            state = parent
+        return state, triples[::-1]
+
+
+def _keys(nodes: Array, marks: Array) -> Array:
+    return nodes.astype(np.int64) << MARK_BITS | marks
+
+
+def meetings(reaches: list[Reach], marks: int = 0) -> tuple[list[Array], Array]:
+    """Where all the reaches meet having earned all `marks`: each one's state there, and the cost of the whole.
+
+    Paths do not meet in a hub, unless one of them starts there.
+    """
+    terrain = reaches[0].terrain
+    order = sorted(range(len(reaches)), key=lambda at: len(reaches[at].best))
+    states = {order[0]: reaches[order[0]].best}
+    nodes = reaches[order[0]].nodes[states[order[0]]]
+    for at in order[1:]:
+        reached = reaches[at].nodes[reaches[at].best]
+        first = np.searchsorted(reached, nodes)
+        counts = np.searchsorted(reached, nodes, side="right") - first
+        rows = np.repeat(np.arange(len(nodes)), counts)
+        found = first[rows] + np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+        states = {other: column[rows] for other, column in states.items()} | {at: reaches[at].best[found]}
+        nodes = nodes[rows]
+    columns = [states[at] for at in range(len(reaches))]
+    pairs = list(zip(reaches, columns, strict=True))
+    at_origin = np.logical_or.reduce([column < reach.origins for reach, column in pairs])
+    valid = np.bitwise_or.reduce([reach.marks[column] for reach, column in pairs]) == marks
+    if not terrain.through_hubs:
+        # A lone path may end in a hub, as when it was asked for by its property.
+        valid &= at_origin | ~terrain.links.hubs[nodes] | (len(reaches) == 1)
+    costs = np.sum([reach.costs[column] for reach, column in pairs], axis=0)
+    if len(reaches) > 1:
+        costs = costs + np.where(at_origin, 0, terrain.tolls(nodes))
+    return [column[valid] for column in columns], costs[valid]
