@@ -13,13 +13,14 @@ from kg.store.columns import ID_SCHEMA
 Ids: TypeAlias = npt.NDArray[np.uint32]
 NO_QUADS = pl.DataFrame(schema=ID_SCHEMA)
 
+_SHIFT = pl.Series([2**32], dtype=pl.UInt128)
 _SCANS_BEFORE_INDEXING = 4  # a one-shot command is done before an index would pay
 
 
 def _keys(quads: pl.DataFrame) -> pl.Series:
     """One number a quad, in the order of predicate, subject, object and graph."""
     p, s, o, g = (quads[name].cast(pl.UInt128) for name in "psog")
-    return p * 2**96 + s * 2**64 + o * 2**32 + g
+    return ((p * _SHIFT + s) * _SHIFT + o) * _SHIFT + g
 
 
 def ordered(quads: pl.DataFrame) -> pl.DataFrame:

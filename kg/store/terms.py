@@ -155,25 +155,27 @@ INTEGER_TYPES = tuple(
         *("nonNegativeInteger", "positiveInteger", "nonPositiveInteger", "negativeInteger"),
     )
 )
-_READERS: dict[Term | None, Callable[[str], Any]] = {
-    **dict.fromkeys(INTEGER_TYPES, int),
-    XSD.decimal: Decimal,
-    XSD.double: float,
-    XSD.float: float,
-    XSD.boolean: {"true": True, "1": True, "false": False, "0": False}.__getitem__,
-    XSD.dateTime: datetime.fromisoformat,
-    XSD.dateTimeStamp: datetime.fromisoformat,
-    XSD.date: date.fromisoformat,
-    XSD.time: time.fromisoformat,
+_DECIMAL = r"[+-]?(\d+\.?\d*|\.\d+)"
+_DATE = r"\d{4}-\d\d-\d\d"
+_TIME = r"\d\d:\d\d:\d\d(\.\d{1,6}0*)?(Z|[+-]\d\d:\d\d)?"
+# The spellings that both XSD and Python read, without loss.
+_READERS: dict[Term | None, tuple[str, Callable[[str], Any]]] = {
+    **dict.fromkeys(INTEGER_TYPES, (r"[+-]?\d+", int)),
+    **dict.fromkeys((XSD.double, XSD.float), (rf"{_DECIMAL}([eE][+-]?\d+)?|[+-]?INF|NaN", float)),
+    **dict.fromkeys((XSD.dateTime, XSD.dateTimeStamp), (f"{_DATE}T{_TIME}", datetime.fromisoformat)),
+    XSD.decimal: (_DECIMAL, Decimal),
+    XSD.boolean: ("true|false|1|0", ("true", "1").__contains__),
+    XSD.date: (_DATE, date.fromisoformat),
+    XSD.time: (_TIME, time.fromisoformat),
 }
 
 
 def to_python(term: Term) -> Any:
     """A number, truth value, date or time where the term is one that Python can hold; else its `lexical` text."""
     text = lexical(term)
-    if read := _READERS.get(datatype(term)):
-        with suppress(ValueError, KeyError, ArithmeticError):
-            return read(text)
+    if (reader := _READERS.get(datatype(term))) and re.fullmatch(reader[0], text, re.ASCII):
+        with suppress(ValueError):
+            return reader[1](text)
     return text
 
 
