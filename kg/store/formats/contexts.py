@@ -7,24 +7,29 @@ from kg.store.formats.document import Document
 from kg.store.formats.problems import ParseError, Problem
 
 MAX_CONTEXTS = 64
+MAX_CONTEXT_BYTES = 16 << 20
+MAX_INLINED_BYTES = 1 << 30
 
 
 class Contexts:
     """Replaces each reference to a context with the context itself."""
 
-    def __init__(self, document: Document, max_depth: int) -> None:
+    def __init__(self, document: Document, text: str, max_depth: int) -> None:
         self._document = document
         self._max_depth = max_depth
-        self._loaded: dict[str, Any] = {}
-        self._text = ""
+        self._loaded: dict[str, tuple[Any, int]] = {}
+        self._started: set[str] = set()
+        self._inlined_bytes = 0
+        self._text = text
 
-    def parse(self, text: str, name: str) -> Any:
+    def parse(self, text: str | bytes, name: str) -> Any:
         """JSON text as a tree."""
-        self._text = self._text or text
         try:
             return json.loads(text)
         except json.JSONDecodeError as error:
             raise ParseError(Problem(name, error.lineno, f"not valid JSON: {error.msg}")) from None
+        except ValueError as error:
+            raise ParseError(Problem(name, None, f"not valid JSON: {error}")) from None
         except RecursionError:
             raise self._document.too_deep("JSON values", self._max_depth) from None
 
@@ -34,4 +39,98 @@ class Contexts:
         return None if position < 0 else self._text.count("\n", 0, position) + 1
 
     def inline(self, tree: Any, location: str | None = None, depth: int = 0) -> Any:
-        return tree
+        """The tree with every context in place. `location` is the URL that the tree came from, if not the document."""
+        if depth > self._max_depth:
+            raise self._document.too_deep("JSON values and contexts", self._max_depth)
+        if isinstance(tree, list):
+            return [self.inline(item, location, depth + 1) if isinstance(item, dict | list) else item for item in tree]
+        if not isinstance(tree, dict):
+            return tree
+        return {
+            key: self._context(value, location, depth + 1)
+            if key == "@context"
+            else self.inline(value, location, depth + 1)
+            for key, value in tree.items()
+        }
+
+    def _context(self, context: Any, location: str | None, depth: int) -> Any:
+        if isinstance(context, str):
+            return self._load(context, location, depth)
+        if isinstance(context, list) and depth <= self._max_depth:
+            parts = [self._context(item, location, depth + 1) for item in context]
+            return [item for part in parts for item in (part if isinstance(part, list) else [part])]
+        own = self.inline(context, location, depth)
+        if isinstance(own, dict) and isinstance(own.get("@import"), str):
+            imported = self._load(own.pop("@import"), location, depth)
+            return imported | own if isinstance(imported, dict) else [*imported, own]
+        return own
+
+    def _load(self, reference: str, location: str | None, depth: int) -> Any:
+        folder = self._document.source.folder
+        url = urljoin(location or (f"{folder.resolve().as_uri()}/" if folder else ""), reference)
+        if url not in self._loaded:
+            if url in self._started or len(self._started) >= MAX_CONTEXTS:
+                cause = f"the context {reference} includes itself, or is one of more than {MAX_CONTEXTS}"
+                raise self._document.error(self.line_of(reference), cause)
+            self._started.add(url)
+            is_local = folder is not None and (location or "file:").startswith("file:")
+            text, found_at = self._fetch(url, reference, folder if is_local else None)
+            tree = self.parse(text, reference)
+            if not isinstance(tree, dict) or "@context" not in tree:
+                raise self._document.error(self.line_of(reference), f"{reference} holds no @context")
+            context = self._context(tree["@context"], found_at, depth + 1)
+            self._loaded[url] = context, len(json.dumps(context))
+        context, size = self._loaded[url]
+        self._inlined_bytes += size
+        if self._inlined_bytes > MAX_INLINED_BYTES:
+            raise TooLargeError(f"{self._document.source.name}: its contexts add up to more than the limit of 1 GB.")
+        return context
+
+    def _fetch(self, url: str, reference: str, folder: Path | None) -> tuple[bytes, str]:
+        """A context document and its final URL. Local files are within reach only where `folder` is given."""
+        address, name = urlsplit(url), self._document.source.name
+        if address.scheme in ("http", "https"):
+            if is_allowed(url, self._document.allow_hosts):
+                return _download(url, self._document.allow_hosts)
+            copy = folder and folder / (PurePosixPath(address.path).name or f"{address.hostname}.jsonld")
+            if copy and copy.is_file() and copy != self._document.source.content:
+                return copy.read_bytes(), copy.resolve().as_uri()
+            raise NotAllowedError(
+                f"{name} needs the JSON-LD context {url}, and {address.hostname} is not an allowed host. "
+                f"Allow it with KG_ALLOW_HOSTS={address.hostname}, or "
+                + (f"save a copy as {copy}." if copy else "put the context in the document.")
+            )
+        if address.scheme != "file" or folder is None:
+            raise NotAllowedError(f"{name} needs the JSON-LD context {reference}, but may not read local files.")
+        path = Path(url2pathname(address.path))
+        if not path.is_file():
+            raise self._document.error(self.line_of(reference), f"the context file {reference} does not exist")
+        return path.read_bytes(), url
+
+
+def _download(url: str, allow_hosts: Sequence[str]) -> tuple[bytes, str]:
+    import httpx
+
+    def check(request: httpx.Request) -> None:
+        if not is_allowed(str(request.url), allow_hosts):
+            raise NotAllowedError(f"The JSON-LD context {url} leads to {request.url.host}, which is not allowed.")
+
+    accept = {"Accept": "application/ld+json, application/json"}
+    try:
+        with httpx.Client(headers=accept, follow_redirects=True, event_hooks={"request": [check]}) as client:
+            response = client.send(client.build_request("GET", url), stream=True)
+            alternate = response.links.get("alternate", {})
+            if "json" not in response.headers.get("content-type", "") and "json" in alternate.get("type", ""):
+                response = client.send(client.build_request("GET", response.url.join(alternate["url"])), stream=True)
+            body = bytearray()
+            for chunk in response.raise_for_status().iter_bytes():
+                body += chunk
+                if len(body) > MAX_CONTEXT_BYTES:
+                    raise TooLargeError(f"The JSON-LD context {url} is over the limit of {MAX_CONTEXT_BYTES >> 20} MB.")
+            return bytes(body), str(response.url)
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise InputError(f"Cannot fetch the JSON-LD context {url}: {error}") from None
+
+
+def is_allowed(url, hosts):
+    return urlsplit(url).hostname in hosts

@@ -19,8 +19,9 @@ _LISTED = 20
 
 def read_jsonld(document: Document) -> Iterator[pl.DataFrame]:
     """The quads of a JSON-LD document."""
-    contexts = Contexts(document, MAX_DEPTH)
-    tree = contexts.inline(contexts.parse(document.text(), document.source.name))
+    text = document.text()
+    contexts = Contexts(document, text, MAX_DEPTH)
+    tree = contexts.inline(contexts.parse(text, document.source.name))
     parser = ox.parse(json.dumps(tree), ox.RdfFormat.JSON_LD, base_iri=document.base)
     count = 0
     try:

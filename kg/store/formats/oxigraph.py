@@ -7,9 +7,9 @@ from itertools import islice
 import polars as pl
 import pyoxigraph as ox
 
+from kg.store.columns import quad_frame
 from kg.store.formats.document import Document
 
-SCHEMA = dict.fromkeys("spog", pl.String)
 FRAME_ROWS = 100_000
 MAX_TERM_DEPTH = 64
 
@@ -34,7 +34,7 @@ def frame_of(quads: Iterable[ox.Quad], *, graphs: bool) -> pl.DataFrame:
     """Parsed quads as one frame."""
     text = ox.serialize(quads, format=ox.RdfFormat.N_QUADS)
     if not text:
-        return pl.DataFrame(schema=SCHEMA)
+        return quad_frame()
     return split_lines(pl.read_lines(text).lazy(), graphs=graphs).collect()
 
 

@@ -1,24 +1,23 @@
 """Reading documents of any syntax as quad frames."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import cast
 
 import polars as pl
 import pyoxigraph as ox
 
 from kg.errors import InputError, TooLargeError
+from kg.store.columns import quad_frame
 from kg.store.formats.blanks import BlankLabels
 from kg.store.formats.document import Document
-from kg.store.formats.oxigraph import SCHEMA
 from kg.store.formats.problems import ParseError, Problem
 from kg.store.formats.sources import Source, SourceLike, find_sources
 from kg.store.formats.syntaxes import Syntax, syntax_named
-
-if TYPE_CHECKING:
-    from kg.store.snapshot import Snapshot
+from kg.store.snapshot import Snapshot
 
 Progress = Callable[[str, int, int], None]
 """Called with the name of the current file, the bytes read so far and the bytes in all."""
@@ -41,7 +40,7 @@ _READERS: dict[str, tuple[str, str, dict[str, bool]]] = {
 class Reading:
     """Quad frames of bounded size, parsed as they are iterated.
 
-    `prefixes`, `bindings` (the prefixes of each file), `problems` and `count` are complete once the frames have been read.
+    `prefixes`, `bindings` (the prefixes of each file), `problems` and `count` are complete after the last frame.
     """
 
     sources: list[Source]
@@ -62,7 +61,7 @@ class Reading:
 
     def frame(self) -> pl.DataFrame:
         """All the quads as one frame. A quad that is stated twice appears twice."""
-        return pl.concat([pl.DataFrame(schema=SCHEMA), *self])
+        return pl.concat([quad_frame(), *self])
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         self.bindings, self.problems, self.count = [], [], 0
@@ -130,13 +129,8 @@ def read_snapshot(
     data: str | bytes | None = None,
     format: str | None = None,
     base: str | None = None,
-) -> "Snapshot":
+) -> Snapshot:
     """One or more files, or the text in `data`, as a snapshot that belongs to no store."""
-    from kg.store.snapshot import Snapshot
-
-    given = (
-        [sources]
-        if isinstance(sources, str) or not isinstance(sources, Iterable) or hasattr(sources, "read")
-        else sources
-    )
-    return Snapshot.of(read(*given, data=data, format=format, base=base).frame())  # type: ignore[arg-type]
+    several = isinstance(sources, Iterable) and not isinstance(sources, str | io.IOBase)
+    given = cast(Iterable[SourceLike], sources if several else [sources])
+    return Snapshot.of(read(*given, data=data, format=format, base=base))
