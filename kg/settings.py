@@ -38,12 +38,14 @@ class Settings:
 
     timeout: float = _setting(30.0, _positive(float), "a positive number of seconds")
     memory_mb: int = _setting(4000, _positive(int), "a positive whole number")
+    workers: int = _setting(8, _positive(int), "a positive whole number")
     max_request_mb: int = _setting(500, _positive(int), "a positive whole number")
     max_query_mb: int = _setting(10, _positive(int), "a positive whole number")
     max_decompression_ratio: int = _setting(500, _positive(int), "a positive whole number")
     max_inferred: int | None = _setting(None, _positive(int), "a positive whole number")
     allow_hosts: tuple[str, ...] = _setting((), _names, "host names")
     allow_origins: tuple[str, ...] = _setting((), _names, "origins")
+    server_names: tuple[str, ...] = _setting((), _names, "host names")
     union_default_graph: bool = _setting(True, _truth, "true or false")
     language: str = _setting("en", str, "a language tag")
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from kg.errors import InputError, StoreError
 from kg.files import replacing
+from kg.limits import untimed
 
 if TYPE_CHECKING:
     import polars as pl
@@ -133,7 +134,7 @@ class Journal:
     def writing(self) -> Iterator[None]:
         """The one writer's turn. Whatever is not `recorded` by its end is dropped."""
         with self._turn:
-            with self._exclusive, self._explained("write"):
+            with untimed(), self._exclusive, self._explained("write"):
                 self._writer.execute("BEGIN IMMEDIATE")
             try:
                 yield

@@ -80,8 +80,9 @@ class Prefixes(Mapping[str, str]):
     """
 
     def __init__(self, bindings: Iterable[Binding] = ()) -> None:
+        self.bindings = tuple(bindings)
         met: dict[str, dict[str, str]] = {}
-        for prefix, namespace, source in bindings:
+        for prefix, namespace, source in self.bindings:
             met.setdefault(prefix, {}).setdefault(namespace, source)
         self.remembered = {prefix: next(iter(found)) for prefix, found in met.items() if len(found) == 1}
         self._ambiguous = {prefix: found for prefix, found in met.items() if len(found) > 1}

@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from kg.errors import InputError, NotAllowedError, NotFoundError, StoreError
+from kg.limits import no_return, untimed
 from kg.store import quads as sets
 from kg.store.checkpoints import Checkpoints
 from kg.store.columns import POSITIONS, Changeset, quad_frame
@@ -82,7 +83,7 @@ class Store:
         head = self._head
         if at in (None, head.revision) and head.key == self.journal.header().key:
             return head
-        with self.journal.reading():
+        with untimed(), self.journal.reading():
             header = self.journal.header()
             if at is None or at == header.revision:
                 self._head = self._replayed(self._head, header.revision)
@@ -127,6 +128,7 @@ class Store:
                     vet(change)
             finally:
                 self._local.open = None
+            no_return()
             self._record(transaction, change)
         self._save_if_worthwhile()
 
@@ -161,6 +163,18 @@ class Store:
         self._check_rewritable()
         self.journal.restore(backup)
         self._drop_caches()
+
+    def copy_to(self, other: "Store", at: int | None = None) -> "Store":
+        """Give another store this one's quads, prefixes and state, without its history."""
+        with other.transaction("copy") as transaction:
+            transaction.add(self.snapshot(at).frames())
+            transaction.bindings, transaction.state = self.prefixes.bindings, self.state
+        return other
+
+    @property
+    def in_transaction(self) -> bool:
+        """Whether this thread has a transaction open."""
+        return self._open is not None
 
     @property
     def _open(self) -> Transaction | None:
