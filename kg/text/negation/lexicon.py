@@ -17,7 +17,7 @@ from kg.text.phrases import PhraseMatcher
 
 MAX_VARIANTS = 10_000
 _CHOICE = re.compile(r"\(([^()]*)\)")
-_BOUNDING = {"FalseCue", "Continuation", "ScopeEnd"}
+_BOUNDING = {"FalseCue", "Name", "Continuation", "ScopeEnd"}
 _GRAMMAR = {"Conjunction", "Disjunction", "Attachment", "Opener", "Auxiliary", "Verb", "Observation"}
 _GRAMMAR |= {"Presupposition", "Evidence"}
 

@@ -1,5 +1,6 @@
 """The default detector: cues from the lexicon, scopes from punctuation and function words. It needs no model."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -48,11 +49,7 @@ class RuleDetector:
     ) -> list[Negation]:
         """The negations of one sentence. Words inside `names`, the caller's own terms, are never cues."""
         lexicon = self._lexicons[language or self._language or "en"]
-        matches = [
-            match
-            for match in _matches(tokens, lexicon)
-            if not any(name.covers(match.start, match.end) for name in names)
-        ]
+        matches = _matches(tokens, lexicon, names)
         if not any(isinstance(match.value, Cue) or "Continuation" in match.values for match in matches):
             return []
         ends = {at for match in matches if match.value == "ScopeEnd" for at in range(match.first, match.last)}
@@ -75,7 +72,7 @@ def detector(language: str | None = None) -> RuleDetector:
     return RuleDetector(language)
 
 
-def _matches(tokens: Sequence[Token], lexicon: Lexicon) -> list[Match[Cue | str]]:
+def _matches(tokens: Sequence[Token], lexicon: Lexicon, names: Sequence[Span]) -> list[Match[Cue | str]]:
     """The longest phrases of the lexicon, read through adverbs: "cannot be entirely excluded"."""
     candidates = list(lexicon.cues.find_all(tokens))
     kept = [
@@ -84,6 +81,10 @@ def _matches(tokens: Sequence[Token], lexicon: Lexicon) -> list[Match[Cue | str]
     if len(kept) < len(tokens):
         for match in lexicon.cues.find_all([tokens[at] for at in kept]):
             candidates.append(Match(kept[match.first], kept[match.last - 1] + 1, match.start, match.end, match.values))
+    known = [*names, *(Span(match.start, match.end) for match in candidates if match.value == "Name")]
+    starts = [token.start for token in tokens]
+    named = {at for name in known for at in range(bisect_left(starts, name.start), bisect_left(starts, name.end))}
+    candidates = [match for match in candidates if named.isdisjoint(range(match.first, match.last))]
     chosen: list[Match[Cue | str]] = []
     for match in sorted(candidates, key=lambda match: (match.first, -match.last)):
         if not chosen or match.first >= chosen[-1].last:

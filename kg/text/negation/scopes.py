@@ -115,6 +115,8 @@ class Sentence:
         listed, depth = False, 0
         for position in range(last - 1, limit - 1, -1):
             norm = self.norms[position]
+            if norm == ")" and "(" not in self.norms[max(limit, position - 20) : position]:
+                return self._trimmed(position + 1, last)
             depth += (norm == ")") - (norm == "(")
             if depth > 0:
                 continue
