@@ -16,8 +16,17 @@ def offsets(keys: Array, size: int) -> Array:
 
 def spans(starts: Array, rows: Array) -> tuple[Array, Array]:
     """Every position in the given rows, and for each the index into `rows` that it came from."""
-    first, counts = starts[rows], starts[rows + 1] - starts[rows]
-    owners = np.repeat(np.arange(len(rows)), counts)
+    return _ranges(starts[rows], starts[rows + 1])
+
+
+def equal_ranges(ordered: Array, wanted: Array) -> tuple[Array, Array]:
+    """Every position in a sorted array that holds a wanted value, and for each the index into `wanted`."""
+    return _ranges(np.searchsorted(ordered, wanted), np.searchsorted(ordered, wanted, side="right"))
+
+
+def _ranges(first: Array, last: Array) -> tuple[Array, Array]:
+    counts = last - first
+    owners = np.repeat(np.arange(len(first)), counts)
     return np.arange(len(owners)) + (first - (np.cumsum(counts) - counts))[owners], owners
 
 

@@ -15,6 +15,7 @@ from kg.explore.index import LabelIndex, label_index
 from kg.explore.links import IdTriple, LinkGraph, link_graph
 from kg.explore.names import NAMING, Kind, in_words, naming_links
 from kg.explore.results import Resource, Triple
+from kg.reason.patterns import PATTERNS
 from kg.store import terms
 from kg.store.labels import labels
 from kg.store.snapshot import Snapshot
@@ -28,6 +29,11 @@ class Atlas:
     snapshot: Snapshot
     cache_dir: Path | None = None
     language: str = "en"
+
+    @classmethod
+    def of(cls, view: Snapshot, cache_dir: Path | None = None, language: str = "en") -> "Atlas":
+        """The atlas of a store's view: its default graph, and its patterns."""
+        return cls(view.without(view.aside - {view.terms.id(PATTERNS)}), cache_dir, language)
 
     @property
     def index(self) -> LabelIndex:

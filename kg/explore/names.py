@@ -7,10 +7,12 @@ from urllib.parse import unquote
 import numpy as np
 import polars as pl
 
+from kg.explore.arrays import id_series
+from kg.explore.schema import used_properties
 from kg.store import columns, terms
 from kg.store.labels import label_properties
 from kg.store.snapshot import Snapshot
-from kg.store.terms import OBO, OWL, RDF, RDFS, SKOSXL, XSD, Term
+from kg.store.terms import OBO, OL, OWL, RDF, RDFS, SKOSXL, XSD, Term
 
 
 class Kind(StrEnum):
@@ -78,6 +80,7 @@ def name_table(snapshot: Snapshot) -> pl.DataFrame:
     kind = pl.col("predicate").replace_strict(kinds, default=None, return_dtype=KINDS)
     stated = (
         triples.filter(literal)
+        .filter(pl.col("p").ne_missing(snapshot.terms.id(OL.equivalentPath)))
         .select(resource="s", predicate="p", value="o")
         .join(_texts(snapshot, triples["o"].filter(literal).unique()), on="value")
         .with_columns(kind=pl.coalesce(kind, "fallback"))
@@ -184,7 +187,7 @@ def _local_names(snapshot: Snapshot, triples: pl.DataFrame, table: pl.DataFrame,
     used[holders.to_numpy()] = False
     ids = (pl.Series(used) & snapshot.terms.all.str.starts_with("<")).arg_true().cast(pl.UInt32)
     declared = snapshot.match(p=RDF.type, o=snapshot.terms.ids(_DECLARATIONS))["s"]
-    vocabulary = pl.concat([triples["p"].unique(), snapshot.pairs(RDF.type)["o"].unique(), declared])
+    vocabulary = pl.concat([id_series(used_properties(snapshot)), snapshot.pairs(RDF.type)["o"].unique(), declared])
     named = table.filter(pl.col("kind").is_in([Kind.LABEL.value, Kind.SYNONYM.value]))
     resource, text = pl.col("resource"), pl.col("text")
     in_vocabulary = resource.is_in(vocabulary.implode())

@@ -1,14 +1,28 @@
 """Cheapest paths outward from a set of origins, a whole frontier at a time and within a budget of links."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from kg.explore.arrays import Array, cheapest
+from kg.explore.arrays import Array, cheapest, equal_ranges
 from kg.explore.links import IdTriple, LinkGraph
 
 MARK_BITS = 3
+_SHORTCUT_BATCHES = (0, 8, 64, 512)  # nodes that a pattern is followed from, while the budget lasts
+
+
+@dataclass(frozen=True)
+class Shortcut:
+    """A pattern, walked one way as if it were a single link."""
+
+    property: int
+    forward: bool
+    follow: Callable[[Array], tuple[Array, Array]]
+    """From some nodes, the pairs that the pattern's path connects."""
+    cost: float
+    marks: int
 
 
 @dataclass(frozen=True)
@@ -22,6 +36,7 @@ class Terrain:
     """Passing through a node costs this times the logarithm of its degree."""
     through_hubs: bool = False
     allowed: Array | None = None
+    shortcuts: tuple[Shortcut, ...] = ()
 
     def tolls(self, nodes: Array) -> Array:
         tolls: Array = self.toll * np.log(np.maximum(self.links.degrees[nodes], 1))
@@ -51,6 +66,7 @@ class Reach:
         if self.rounds and not terrain.through_hubs:
             states = states[~links.hubs[self.nodes[states]]]
         leaving = self.costs[states] + (terrain.tolls(self.nodes[states]) if self.rounds else 0)
+        steps = [step for at in range(len(terrain.shortcuts)) for step in self._cut(at, states, leaving, budget)]
         sizes = links.starts[self.nodes[states] + 1] - links.starts[self.nodes[states]]
         if budget is not None and sizes.sum() > budget:
             order = np.argsort(leaving)
@@ -58,14 +74,28 @@ class Reach:
             order = order[np.cumsum(sizes[order]) <= budget]
             states, leaving = states[order], leaving[order]
         slots, owners = links.slots(self.nodes[states])
-        if terrain.allowed is not None:
-            inside = terrain.allowed[links.targets[slots]]
-            slots, owners = slots[inside], owners[inside]
         parents = states[owners]
         prices, earned = terrain.price(self.nodes[parents], slots)
         marks = (self.marks[parents] | earned).astype(np.uint8)
-        self._admit(links.targets[slots], (leaving[owners] + prices).astype(np.float32), marks, parents, slots)
+        steps.insert(0, (links.targets[slots], leaving[owners] + prices, marks, parents, slots))
+        nodes, costs, *rest = (np.concatenate(column) for column in zip(*steps, strict=True))
+        inside = slice(None) if terrain.allowed is None else terrain.allowed[nodes]
+        self._admit(nodes[inside], costs[inside].astype(np.float32), *(column[inside] for column in rest))
         self.rounds += 1
+
+    def _cut(self, at: int, states: Array, leaving: Array, budget: int | None) -> Iterator[tuple[Array, ...]]:
+        """The steps along one shortcut from the cheapest states. Their slot is negative, and names the shortcut."""
+        shortcut, crossed = self.terrain.shortcuts[at], 0
+        order = np.argsort(leaving, kind="stable")
+        for first, last in pairwise(_SHORTCUT_BATCHES):
+            if first >= len(order) or (budget is not None and crossed > budget):
+                break
+            batch = order[first:last][np.argsort(self.nodes[states[order[first:last]]])]
+            starts, ends = shortcut.follow(self.nodes[states[batch]])
+            found, pairs = equal_ranges(self.nodes[states[batch]], starts)
+            parents, crossed = states[batch[found]], crossed + len(ends)
+            marks = (self.marks[parents] | shortcut.marks).astype(np.uint8)
+            yield ends[pairs], leaving[batch[found]] + shortcut.cost, marks, parents, np.full(len(pairs), -1 - at)
 
     def _admit(self, nodes: Array, costs: Array, marks: Array, parents: Array, slots: Array) -> None:
         """Keep those of some new states that are the cheapest for their node and marks."""
@@ -92,7 +122,12 @@ class Reach:
         triples = []
         while state >= self.origins:
             parent = int(self.parents[state])
-            triples.append(self.terrain.links.triple(int(self.nodes[parent]), int(self.slots[state])))
+            start, end, slot = int(self.nodes[parent]), int(self.nodes[state]), int(self.slots[state])
+            if slot >= 0:
+                triples.append(self.terrain.links.triple(start, slot))
+            else:
+                shortcut = self.terrain.shortcuts[-1 - slot]
+                triples.append((start, shortcut.property, end) if shortcut.forward else (end, shortcut.property, start))
             state = parent
         return state, triples[::-1]
 
@@ -111,11 +146,7 @@ def meetings(reaches: list[Reach], marks: int = 0) -> tuple[list[Array], Array]:
     states = {order[0]: reaches[order[0]].best}
     nodes = reaches[order[0]].nodes[states[order[0]]]
     for at in order[1:]:
-        reached = reaches[at].nodes[reaches[at].best]
-        first = np.searchsorted(reached, nodes)
-        counts = np.searchsorted(reached, nodes, side="right") - first
-        rows = np.repeat(np.arange(len(nodes)), counts)
-        found = first[rows] + np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+        found, rows = equal_ranges(reaches[at].nodes[reaches[at].best], nodes)
         states = {other: column[rows] for other, column in states.items()} | {at: reaches[at].best[found]}
         nodes = nodes[rows]
     columns = [states[at] for at in range(len(reaches))]

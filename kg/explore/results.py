@@ -25,6 +25,16 @@ class Resource:
 
 
 @dataclass(frozen=True)
+class Counted(Resource):
+    """A class with its number of instances, or a property with its number of uses."""
+
+    count: int
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"count": self.count}
+
+
+@dataclass(frozen=True)
 class Completion(Resource):
     """A resource whose name, `matched`, starts as the typed text does."""
 

@@ -6,7 +6,7 @@ import polars as pl
 from kg.explore.arrays import Array
 from kg.store import paths
 from kg.store.snapshot import Snapshot
-from kg.store.terms import OWL, RDF, RDFS
+from kg.store.terms import OL, OWL, RDF, RDFS
 
 TOP_CLASSES = (OWL.Thing, RDFS.Resource, OWL.NamedIndividual)
 """Classes that say nothing about their members."""
@@ -23,8 +23,12 @@ def instances(snapshot: Snapshot, classes: pl.Series) -> pl.Series:
 
 
 def used_properties(snapshot: Snapshot) -> Array:
-    """The sorted ids of the properties that some triple uses."""
-    return snapshot.cached("used properties", lambda: np.array(sorted(snapshot.predicates()), dtype=np.uint32))
+    """The sorted ids of the properties that some triple uses or some pattern defines."""
+
+    def build() -> Array:
+        return np.array(sorted({*snapshot.predicates(), *snapshot.pairs(OL.equivalentPath)["s"]}), dtype=np.uint32)
+
+    return snapshot.cached("used properties", build)
 
 
 def used_classes(snapshot: Snapshot) -> Array:

@@ -7,14 +7,20 @@ properties that the query names, there is an answer. Its cost is that of its mat
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+import polars as pl
 
-from kg.explore.arrays import Array
+from kg.explore.arrays import Array, id_series
 from kg.explore.atlas import Atlas
 from kg.explore.keywords import Origins, Phrase, Query, Reading, Way
 from kg.explore.links import IdTriple
-from kg.explore.reach import Reach, Terrain, meetings
+from kg.explore.reach import Reach, Shortcut, Terrain, meetings
+from kg.reason.patterns import patterns
+from kg.store import paths
+from kg.store.snapshot import Snapshot
+from kg.store.terms import OL
 
 _LINK, _PART_LINK, _ASKED_LINK = 1.0, 0.3, 0.4
 _TOLL = 0.15
@@ -149,7 +155,17 @@ class _Search:
                     prices[predicates == id] = _ASKED_LINK + cost - min(phrase.properties.values())
             return prices, _marks(properties, predicates)
 
-        return Terrain(links, price, _TOLL, allowed=self._allowed)
+        return Terrain(links, price, _TOLL, allowed=self._allowed, shortcuts=tuple(self._shortcuts(properties)))
+
+    def _shortcuts(self, properties: tuple[Phrase, ...]) -> Iterator[Shortcut]:
+        snapshot = self._atlas.snapshot
+        for pattern in patterns(snapshot):
+            id = snapshot.terms.id(pattern.property) or 0
+            marks = int(_marks(properties, np.array([id]))[0])
+            if marks or pattern.property not in OL:  # Ontoloom's own are preferences for themes
+                for forward, path in ((True, pattern.path), (False, paths.inverted(pattern.path))):
+                    follow = partial(_follow, snapshot, path)
+                    yield Shortcut(id, forward, follow, _ASKED_LINK if marks else _LINK, marks)
 
     def _tree(
         self, reading: Reading, parts: list[tuple[Origins, Reach]], states: list[int], cost: float
@@ -172,6 +188,12 @@ class _Search:
             if not any(others.isdisjoint(phrase.properties) for phrase in reading.properties):
                 return None
         return Tree(float(cost), root, tuple(links), tuple(matches), reading)
+
+
+def _follow(snapshot: Snapshot, path: paths.Path, nodes: Array) -> tuple[Array, Array]:
+    pairs = paths.evaluate(snapshot.visible(), path, id_series(np.unique(nodes))).filter(pl.col("s") != pl.col("o"))
+    pairs = pairs.sort("s", "o")
+    return pairs["s"].to_numpy(), pairs["o"].to_numpy()
 
 
 def _marks(properties: tuple[Phrase, ...], predicates: Array) -> Array:

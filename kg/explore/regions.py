@@ -1,0 +1,159 @@
+"""Dividing the link graph into regions, after the user's preferences have reshaped it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from kg.errors import InputError
+from kg.explore.arrays import Array, id_series
+from kg.explore.atlas import Atlas
+from kg.explore.links import LinkGraph, adjacency
+from kg.explore.mcode import mcode
+from kg.reason.patterns import RELATED, Pattern, patterns, same_value
+from kg.store import paths
+from kg.store.snapshot import Snapshot
+from kg.store.terms import OWL, Term
+
+RESOLUTION = 0.5
+_LARGEST_CLIQUE = 100  # more resources than this with one value are merged, as their clique would hold together anyway
+_SEED = 1
+
+
+class Method(StrEnum):
+    LEIDEN = "leiden"
+    MCODE = "mcode"
+
+
+@dataclass(frozen=True)
+class Preferences:
+    """What a theme should be."""
+
+    together: tuple[Term, ...] = ()
+    """Resources linked by one of these properties are never parted. `owl:sameAs` always counts."""
+    same_value: tuple[Term, ...] = ()
+    """Resources that share a value of one of these properties are all linked to each other."""
+    method: Method = Method.LEIDEN
+    resolution: float = RESOLUTION
+    """For Leiden: higher gives more and smaller themes."""
+
+
+def common_values(links: LinkGraph) -> Array:
+    """Marks the hubs that things merely point to, such as "male". Each would make a theme of unrelated resources."""
+    common: Array = links.hubs & (links.incoming >= 0.9 * np.diff(links.starts))
+    return common
+
+
+def regions(atlas: Atlas, preferences: Preferences, within: Array | None = None) -> pl.DataFrame:
+    """Each resource (`member`) beside its `region`, numbered from 1 by falling size. A resource may be in several."""
+    links = atlas.links
+    merged, joined = _preferred(atlas.snapshot, preferences)
+    edges = links.matrix.tocoo()
+    taking_part = ~common_values(links)
+    if within is not None:
+        taking_part &= np.isin(np.arange(links.size), within)
+    pairs = np.hstack([np.array([edges.row, edges.col]), joined, joined[::-1]])
+    pairs, merged = (ends[:, taking_part[ends].all(axis=0)] for ends in (pairs, merged))
+    taking_part &= np.bincount(np.concatenate([pairs[0], *merged]), minlength=links.size) > 0
+    members = np.flatnonzero(taking_part)
+    if not len(members):
+        return pl.DataFrame(schema={"region": pl.UInt32, "member": pl.UInt32})
+    position = np.cumsum(taking_part) - 1
+    count, units = connected_components(adjacency(*position[merged], len(members)), directed=False)
+    left, right = units[position[pairs]]
+    matrix = csr_array((np.ones((left != right).sum()), (left[left != right], right[left != right])), (count, count))
+    if preferences.method is Method.MCODE:
+        assigned = _dense_regions(matrix, np.bincount(units))
+    else:
+        assigned = pl.DataFrame(
+            {"unit": id_series(np.arange(count)), "region": _leiden(matrix, preferences.resolution)}
+        )
+    found = assigned.join(pl.DataFrame({"unit": id_series(units), "member": id_series(members)}), on="unit")
+    sizes = found.group_by("region").agg(pl.len(), first=pl.col("member").min()).filter(pl.col("len") > 1)
+    numbers = sizes.sort("len", "first", "region", descending=[True, False, False]).with_row_index("number", 1)
+    return found.join(numbers, on="region").select(region="number", member="member").sort("region", "member")
+
+
+def _dense_regions(matrix: csr_array, sizes: Array) -> pl.DataFrame:
+    found = mcode(matrix)
+    # Resources that were kept together are a theme even where nothing dense surrounds them.
+    found += list(np.setdiff1d(np.flatnonzero(sizes > 2), np.concatenate([*found, []]))[:, None])
+    numbers = np.repeat(np.arange(len(found)), [len(region) for region in found])
+    return pl.DataFrame({"unit": id_series(np.concatenate([*found, []])), "region": numbers})
+
+
+def _leiden(matrix: csr_array, resolution: float) -> Array:
+    """Each vertex's community by modularity. A link counts less the more links its ends have."""
+    from graspologic_native import leiden_csr
+
+    # A leaf always ends up with its neighbour, and in RDF most vertices are leaves, or become so once those are gone.
+    host = np.arange(matrix.shape[0])
+    edges = matrix.tocoo()
+    left, right, weights = edges.row, edges.col, edges.data
+    damping = 1 / np.log(np.maximum(np.diff(matrix.indptr), 1) + 1)
+    for _ in range(3):
+        degrees = np.bincount(left, minlength=len(host))
+        leaf = (degrees[left] == 1) & ((degrees[right] > 1) | (left > right))
+        step = np.arange(len(host))
+        step[left[leaf]] = right[leaf]
+        host = step[host]
+        stays = (step[left] == left) & (step[right] == right)
+        left, right, weights = left[stays], right[stays], weights[stays]
+    if not len(left):
+        return host
+    linked = np.bincount(left, minlength=len(host)) > 0
+    position, count = np.cumsum(linked) - 1, int(linked.sum())
+    core = csr_array((weights * damping[left] * damping[right], (position[left], position[right])), (count, count))
+    _, communities = leiden_csr(
+        core.indptr.astype(np.int64),
+        core.indices.astype(np.int32),
+        core.data,
+        count,
+        resolution=resolution,
+        seed=_SEED,
+        iterations=2,
+        trials=max(1, min(8, 200_000 // core.nnz)),
+    )
+    labels = np.arange(len(host)) + count
+    labels[np.flatnonzero(linked)[list(communities)]] = list(communities.values())
+    found: Array = labels[host]
+    return found
+
+
+def _preferred(snapshot: Snapshot, preferences: Preferences) -> tuple[Array, Array]:
+    """The pairs to merge and the pairs to link, as two rows of ids each. Stored patterns count as preferences too."""
+    stored, data = patterns(snapshot), snapshot.visible()
+
+    def meanings(property: Term) -> list[Pattern]:
+        defined = [pattern for pattern in stored if pattern.property == property]
+        if not defined and snapshot.terms.id(property) not in snapshot.predicates():
+            raise InputError(f"no triple or pattern uses the property {property}; `kg profile` lists those in use")
+        return [Pattern(property, property, property), *defined]
+
+    merged = [data.pairs(OWL.sameAs)]
+    joined = [merged[0].clear()]
+    standing = [pattern for pattern in stored if pattern.property == RELATED]
+    for pattern in [*standing, *(meaning for property in preferences.together for meaning in meanings(property))]:
+        if shared := pattern.shared():
+            merged.append(_chained(data.pairs(shared)))
+        else:
+            pairs = paths.evaluate(data, pattern.path)
+            merged.append(pairs.filter(~data.terms.decode(pairs["o"]).str.starts_with('"')))
+            if pairs.height and merged[-1].is_empty():
+                raise InputError(f"{pattern.property} has values, not links; group by it with --same-value")
+    grouping = [p for pattern in stored if (p := pattern.shared()) and pattern.property == same_value(p).property]
+    for path in [*grouping, *(m.path for property in preferences.same_value for m in meanings(property))]:
+        values = paths.evaluate(data, path).filter(pl.col("o").ne_missing(data.terms.id('""')))
+        large = pl.len().over("o") > _LARGEST_CLIQUE
+        merged.append(_chained(values.filter(large)))
+        small = values.filter(~large)
+        joined.append(small.join(small, on="o").select("s", o="s_right").filter(pl.col("s") < pl.col("o")).unique())
+    return pl.concat(merged).to_numpy().T.astype(np.int32), pl.concat(joined).to_numpy().T.astype(np.int32)
+
+
+def _chained(values: pl.DataFrame) -> pl.DataFrame:
+    """Enough pairs to connect all the subjects that share an object."""
+    return values.select("s", o=pl.col("s").min().over("o"))
