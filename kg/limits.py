@@ -15,7 +15,9 @@ _GRACE = 2.0  # seconds after the deadline at which the operating system ends a 
 
 
 def out_of_time(seconds: float) -> LimitError:
-    return LimitError(f"stopped at the time limit of {seconds:g} s; narrow the query, or raise the limit with --timeout")
+    return LimitError(
+        f"stopped at the time limit of {seconds:g} s; narrow the query, or raise the limit with --timeout"
+    )
 
 
 def out_of_memory(megabytes: int) -> LimitError:

@@ -86,7 +86,9 @@ class Pool:
         results: list[T] = [result async for result in self._run(job, arguments, False, timeout)]
         return results[0]
 
-    def stream(self, job: Callable[..., None], *arguments: object, timeout: float | None = None) -> AsyncGenerator[Any, None]:
+    def stream(
+        self, job: Callable[..., None], *arguments: object, timeout: float | None = None
+    ) -> AsyncGenerator[Any, None]:
         """The notes and bytes that `job(graph, output, *arguments)` writes. Closing this early stops the job."""
         return self._run(job, arguments, True, timeout)
 

@@ -1,0 +1,45 @@
+"""Run benchmarks, and with --write put their tables into docs/performance.md."""
+
+import argparse
+import re
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.data import ROOT
+from benchmarks.harness import Bench
+
+PAGE = ROOT / "docs" / "performance.md"
+
+
+def areas() -> list[str]:
+    return sorted(path.stem for path in Path(__file__).parent.glob("[!_]*.py") if "\ndef run(bench" in path.read_text())
+
+
+def write(area: str, bench: Bench) -> None:
+    """Replace an area's table, which stands between two comments that name it."""
+    rows = [("Job", "Ontoloom", "Peer", "Speed-up", "Target"), ("---",) * 5, *bench.rows]
+    table = "\n".join("| " + " | ".join(row) + " |" for row in rows)
+    command = f"python -m benchmarks {area}{' --large' if bench.large else ''}"
+    section = f"<!-- {area} -->\n`{command}`\n\n{table}\n<!-- /{area} -->"
+    page, found = re.subn(rf"<!-- {area} -->.*<!-- /{area} -->", lambda _: section, PAGE.read_text(), flags=re.DOTALL)
+    PAGE.write_text(page if found else f"{page}\n## {area.capitalize()}\n\n{section}\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("area", nargs="*", help=f"any of {', '.join(areas())}; by default all")
+    parser.add_argument("--large", action="store_true", help="also the ten-times sizes and the slowest peers")
+    parser.add_argument("--write", action="store_true", help="replace the tables in docs/performance.md")
+    options = parser.parse_args()
+    for area in options.area or areas():
+        print(f"== {area}", flush=True)
+        with tempfile.TemporaryDirectory(prefix="ontoloom-benchmark-") as scratch:
+            bench = Bench(Path(scratch), options.large)
+            import_module(f"benchmarks.{area}").run(bench)
+        if options.write:
+            write(area, bench)
+
+
+if __name__ == "__main__":
+    main()
