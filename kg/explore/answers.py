@@ -15,13 +15,14 @@ from kg.explore.results import Answer, Answers, Completion
 from kg.explore.schema import specific_types
 from kg.explore.search import Match, Tree, best_trees
 from kg.store import terms
+from kg.store.prefixes import Prefixes
 from kg.store.terms import RDF, Term
 from kg.text.tokens import tokenize, words
 
 _MOST_VALUES = 5
 
 
-def search(atlas: Atlas, text: str, *, limit: int = 10, allowed: Array | None = None) -> Answers:
+def search(atlas: Atlas, text: str, prefixes: Prefixes, *, limit: int = 10, allowed: Array | None = None) -> Answers:
     """The best answers to a keyword query. `allowed` marks the term ids that they may use."""
     query, index = Query(atlas, text), atlas.index
     drafts = [_Draft(atlas, query, tree) for tree in best_trees(atlas, query, limit, allowed)]
@@ -34,7 +35,7 @@ def search(atlas: Atlas, text: str, *, limit: int = 10, allowed: Array | None = 
             focus,
             {keyword: atlas.snapshot.terms.term(id) for keyword, id in draft.matched.items()},
             draft.tree.reading.missing,
-            draft.sparql(),
+            draft.sparql(prefixes),
         )
         for draft, graph, focus in zip(drafts, graphs, foci, strict=True)
     )
@@ -64,7 +65,7 @@ class _Draft:
     tree: Tree
     triples: list[IdTriple] = field(default_factory=list)
     matched: dict[str, int] = field(default_factory=dict)
-    _named: dict[int, list[IdTriple]] = field(default_factory=dict)  # resources meant by name, with the name's triples
+    _named: dict[int, int | None] = field(default_factory=dict)  # resources meant by name, with the name's literal
     _spelled: dict[int, list[str]] = field(default_factory=dict)  # literals, with their spelling of the keywords
     _classes: set[int] = field(default_factory=set)
 
@@ -97,7 +98,7 @@ class _Draft:
         triples = [(match.node, name["link"], name["holder"])] if name["holder"] else []
         triples += [(name["holder"] or match.node, name["predicate"], name["value"])] if name["value"] else []
         if not name["value"] or (name["kind"] in NAMING and name["length"] <= 2 * len(keywords) + 1):
-            self._named.setdefault(match.node, []).extend(triples)
+            self._named[match.node] = name["value"]
         self.matched |= dict.fromkeys(keywords, match.node if match.node in self._named else name["value"])
         if name["value"]:
             self._spelled.setdefault(name["value"], []).extend(self._spellings(keywords, name["text"]))
@@ -133,28 +134,36 @@ class _Draft:
                 return [found.sort(pl.all()).row(0)]
         return []
 
-    def sparql(self) -> str:
-        """The tree as a graph pattern: named resources stay, the rest become variables, texts become filters."""
+    def sparql(self, prefixes: Prefixes) -> str:
+        """The tree as a graph pattern: names, classes and properties stay, other texts become filters."""
         ids = list({id for triple in self.triples for id in triple})
         term: dict[int, Term] = dict(zip(ids, self.atlas.snapshot.terms.decode(id_series(ids)), strict=True))
-        # With nothing else left to vary, the like of a named resource are the others of that name.
-        anchored = any(node not in self._named for node in self.tree.nodes) or any(
-            match.way is Way.ATTRIBUTE for match in self.tree.matches
-        )
-        fixed = {node for node, name in self._named.items() if (anchored or not name) and terms.is_iri(term[node])}
-        naming = {triple for node in fixed for triple in self._named[node]} if anchored else set()
+        # Where the answer is nothing but named resources, its like are the others with those words in their names.
+        anchored = self.tree.nodes - self._named.keys() or any(m.way is not Way.TEXT for m in self.tree.matches)
+        fixed = self._classes | {value or node for node, value in self._named.items() if anchored or not value}
         variables: dict[int, str] = {}
+        declared: dict[str, str] = {}
+
+        def constant(term: Term) -> str:
+            if term == RDF.type:
+                return "a"
+            short = prefixes.shorten(term) if terms.is_iri(term) else term
+            if short != term:
+                prefix = short.partition(":")[0]
+                declared[prefix] = f"PREFIX {prefix}: <{prefixes[prefix]}>\n"
+            return short
 
         def written(id: int) -> str:
-            if id in fixed or id in self._classes:
-                return term[id] if not terms.is_blank(term[id]) else "[]"
+            if id in fixed and not terms.is_blank(term[id]):
+                return term[id] if term[id] == RDF.type else constant(term[id])
             return variables.setdefault(id, f"?{'value' if terms.is_literal(term[id]) else 'x'}{len(variables) + 1}")
 
-        lines = [f"{written(s)} {term[p]} {written(o)} ." for s, p, o in self.triples if (s, p, o) not in naming]
+        lines = [f"{written(s)} {constant(term[p])} {written(o)} ." for s, p, o in self.triples]
         lines += [
-            f"FILTER(CONTAINS(LCASE(STR({variables[value]})), LCASE({terms.literal(spelling)})))"
+            f"FILTER(CONTAINS(LCASE(STR({variables[value]})), {terms.literal(spelling.lower())}))"
             for value, spellings in self._spelled.items()
             for spelling in spellings
             if value in variables
         ]
-        return "SELECT DISTINCT * WHERE {\n" + "".join(f"  {line}\n" for line in lines) + "}"
+        body = "".join(f"  {line}\n" for line in lines)
+        return f"{''.join(sorted(declared.values()))}SELECT DISTINCT * WHERE {{\n{body}}}"

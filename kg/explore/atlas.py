@@ -10,7 +10,7 @@ import polars as pl
 
 from kg.errors import NotFoundError
 from kg.explore.arrays import Array, id_series
-from kg.explore.cache import Tables, kept
+from kg.explore.cache import Tables, kept, shared
 from kg.explore.index import LabelIndex, label_index
 from kg.explore.links import IdTriple, LinkGraph, link_graph
 from kg.explore.names import NAMING, Kind, in_words, naming_links
@@ -60,8 +60,10 @@ class Atlas:
             owners[sources[upward]] = links.targets[upward]
             return {"owners": pl.DataFrame({"owner": owners})}
 
-        return self.snapshot.cached(
-            "owners", lambda: kept(self.snapshot, self.cache_dir, "owners", build)["owners"]["owner"].to_numpy()
+        return shared(
+            self.snapshot,
+            "owners",
+            lambda: kept(self.snapshot, self.cache_dir, "owners", build)["owners"]["owner"].to_numpy(),
         )
 
     def id(self, term: Term) -> int:

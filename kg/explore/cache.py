@@ -7,18 +7,32 @@ from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeAlias
+from threading import Lock
+from typing import TypeAlias, TypeVar
 
 import polars as pl
 
+from kg.limits import untimed
 from kg.store.snapshot import Snapshot
 
 Tables: TypeAlias = dict[str, pl.DataFrame]
+T = TypeVar("T")
 
 FORMAT = 1
 """Raised whenever a change to the code alters what is kept."""
 KEPT_SNAPSHOTS = 3
 _CONTENTS = "contents"
+
+
+def shared(snapshot: Snapshot, name: str, build: Callable[[], T]) -> T:
+    """`Snapshot.cached` for what is costly: threads wait for one build, which no query's time limit counts."""
+
+    def once() -> T:
+        locks: dict[str, Lock] = snapshot.cached("build locks", dict)
+        with untimed(), locks.setdefault(name, Lock()):
+            return snapshot.cached(("built", name), build)
+
+    return snapshot.cached(name, once)
 
 
 def kept(snapshot: Snapshot, cache_dir: Path | None, name: str, build: Callable[[], Tables]) -> Tables:

@@ -11,7 +11,7 @@ import polars as pl
 
 from kg.errors import TooLargeError
 from kg.explore.arrays import Array, cheapest, locate, offsets, spans
-from kg.explore.cache import Tables, kept
+from kg.explore.cache import Tables, kept, shared
 from kg.explore.names import NAMING, Kind, name_table
 from kg.store.snapshot import Snapshot
 from kg.text.folding import fold, stem, stem_column, words_column
@@ -217,8 +217,8 @@ def query_words(text: str) -> list[str]:
 
 def label_index(snapshot: Snapshot, cache_dir: Path | None = None) -> LabelIndex:
     """The index of a snapshot: built once, and kept under `cache_dir` for other processes."""
-    return snapshot.cached(
-        "label index", lambda: LabelIndex(kept(snapshot, cache_dir, "index", lambda: _build(snapshot)))
+    return shared(
+        snapshot, "label index", lambda: LabelIndex(kept(snapshot, cache_dir, "index", lambda: _build(snapshot)))
     )
 
 

@@ -25,6 +25,7 @@ MISSING = 10.0
 """The cost of leaving a keyword out."""
 
 _SEPARATE = 0.5  # each further phrase that the query is cut into
+_SCATTERED = 0.9
 _SMALL_WORD_ABSENT = 0.15
 _OBSCURITY, _WELL_KNOWN = 0.12, 300  # a resource with fewer mentions than this pays for the logarithm of the ratio
 _ATTRIBUTE = 0.5
@@ -183,7 +184,8 @@ class Query:
         length = np.maximum((index.lengths[rows] - 0.1 * present) / len(span), 1)
         fit = np.minimum(saturation(hits.counts, length), 1 / length**0.1)
         costs: Array = -np.log(fit * hits.quality * index.weights(rows)) + _SMALL_WORD_ABSENT * (len(small) - present)
-        return costs
+        # In a long text, words that occur together need not be about one thing.
+        return costs + _SCATTERED * (len(span) - 1) * (1 - 1 / length) ** 2
 
     def _small_words_around(self, span: tuple[str, ...]) -> list[str]:
         """The small words inside a phrase, and those that open or close the query beside it."""

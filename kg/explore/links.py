@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from kg.explore.arrays import Array, offsets, spans
-from kg.explore.cache import Tables, kept
+from kg.explore.cache import Tables, kept, shared
 from kg.explore.schema import TOP_CLASSES
 from kg.store.snapshot import Snapshot
 from kg.store.terms import OWL, RDF
@@ -90,7 +90,7 @@ def link_graph(snapshot: Snapshot, cache_dir: Path | None = None) -> LinkGraph:
     def load() -> LinkGraph:
         return LinkGraph(kept(snapshot, cache_dir, "links", lambda: _build(snapshot)), snapshot.terms.id(OWL.sameAs))
 
-    return snapshot.cached("link graph", load)
+    return shared(snapshot, "link graph", load)
 
 
 def _build(snapshot: Snapshot) -> Tables:

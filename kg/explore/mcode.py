@@ -8,7 +8,7 @@ from kg.explore.arrays import Array, id_series
 
 
 def vertex_weights(matrix: csr_array) -> tuple[Array, Array]:
-    """For each vertex, k times the density of the highest k-core of its neighbourhood, and that neighbourhood's density.
+    """For each vertex, k times the density of its neighbourhood's highest k-core, and the neighbourhood's density.
 
     A neighbourhood includes the vertex. A vertex with fewer than two neighbours weighs nothing.
     """

@@ -201,13 +201,16 @@ def _local_names(snapshot: Snapshot, triples: pl.DataFrame, table: pl.DataFrame,
         found = found.with_columns(text.replace(escaped, [unquote(name) for name in escaped]))
     # An opaque class such as HP_0000118 is known by its label; a property such as P62_depicts by its words.
     speaks = ~resource.is_in(named["resource"].implode()) | (in_vocabulary & ~text.str.contains(r"\d{3}"))
-    return found.with_columns(
-        text=in_words(text),
-        kind=pl.when(speaks).then(pl.lit(Kind.LOCAL.value, KINDS)).otherwise(pl.lit(Kind.CODE.value, KINDS)),
-    ).join(named, on=["resource", "text"], how="anti")
+    found = found.with_columns(
+        kind=pl.when(speaks).then(pl.lit(Kind.LOCAL.value, KINDS)).otherwise(pl.lit(Kind.CODE.value, KINDS))
+    )
+    # People who know a vocabulary type its terms as they are written.
+    unsplit = found.filter(in_vocabulary, in_words(text) != text.str.replace_all("_", " "))
+    found = pl.concat([found.with_columns(text=in_words(text)), unsplit])
+    return found.join(named, on=["resource", "text"], how="anti")
 
 
 def in_words(name: pl.Expr) -> pl.Expr:
     """Local names with their words apart: `worksAtProject` and `Abbey_Road` as `works At Project` and `Abbey Road`."""
-    apart = name.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2").str.replace_all(r"(\p{Lu}{2})(\p{Lu}\p{Ll}{2})", "$1 $2")
+    apart = name.str.replace_all(r"(\p{L})(\p{Lu}\p{Ll}{2})", "$1 $2").str.replace_all(r"(\p{Ll}{2})(\p{Lu})", "$1 $2")
     return apart.str.replace_all("_", " ", literal=True).str.strip_chars()

@@ -1,4 +1,4 @@
-"""The label index in SPARQL: `?s ol:matches "words"`, and with it `?s ol:score ?score` and `?s ol:matchedText ?text`."""
+"""The label index in SPARQL: `?s ol:matches "words"`, with `?s ol:score ?score` and `?s ol:matchedText ?text`."""
 
 from typing import Any
 

@@ -56,7 +56,7 @@ class Exploring(Core):
             from kg.explore.themes import scope
 
             allowed = scope(atlas, self._preferences(together, same_value, method, resolution), str(theme))
-        return search(atlas, words, limit=_within("limit", limit, 1, MOST_RESULTS), allowed=allowed)
+        return search(atlas, words, self.prefixes, limit=_within("limit", limit, 1, MOST_RESULTS), allowed=allowed)
 
     def complete(self, text: str, *, limit: int = 10, language: str = "en") -> list[Completion]:
         """Resources whose names go on from what has been typed."""
