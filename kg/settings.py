@@ -41,7 +41,6 @@ class Settings:
     workers: int = _setting(8, _positive(int), "a positive whole number")
     max_request_mb: int = _setting(500, _positive(int), "a positive whole number")
     max_query_mb: int = _setting(10, _positive(int), "a positive whole number")
-    max_decompression_ratio: int = _setting(500, _positive(int), "a positive whole number")
     max_inferred: int | None = _setting(None, _positive(int), "a positive whole number")
     allow_hosts: tuple[str, ...] = _setting((), _names, "host names")
     allow_origins: tuple[str, ...] = _setting((), _names, "origins")
@@ -59,9 +58,10 @@ class Settings:
             variable = f"KG_{setting.name.upper()}"
             value = values.get(setting.name, os.environ.get(variable) or setting.default)
             try:
-                value = setting.metadata["read"](value.strip()) if isinstance(value, str) else value
+                if isinstance(value, str | int | float):
+                    value = setting.metadata["read"](str(value).strip())
             except ValueError:
-                raise InputError(f"{variable} must be {setting.metadata['expects']}, not {value!r}") from None
+                raise InputError(f"{setting.name} ({variable}) must be {setting.metadata['expects']}, not {value!r}") from None
             values[setting.name] = tuple(value) if isinstance(value, list | set) else value
         return cls(**values)
 

@@ -3,6 +3,7 @@ import json
 import os
 import sys
 import tarfile
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -86,6 +87,22 @@ def cli(tmp_path, monkeypatch, capfd):
         return Outcome(code, *capfd.readouterr())
 
     return invoke
+
+
+@pytest.fixture
+def client():
+    """Makes an HTTP client, which holds the token, for a graph. One in memory is served read-only."""
+    from starlette.testclient import TestClient
+
+    from kg.api.app import create_app
+
+    with ExitStack() as stack:
+
+        def make(knowledge, **options):
+            app = create_app(knowledge, "secret", **options)
+            return stack.enter_context(TestClient(app, "http://localhost", headers={"Authorization": "Bearer secret"}))
+
+        yield make
 
 
 @pytest.fixture

@@ -100,6 +100,12 @@ class Dictionary:
         """The term of each id; null stays null."""
         return self.all.gather(ids).alias(ids.name)
 
+    def extends(self, older: "Dictionary") -> bool:
+        """Whether every id of another dictionary means the same here."""
+        if self._table is older._table:
+            return older._recent.items() <= self._recent.items()
+        return self.all.head(len(older)).equals(older.all)
+
     def extended(self, terms: pl.Series | Iterable[Term]) -> "Dictionary":
         """This dictionary with those of `terms` that it lacks."""
         if not isinstance(terms, pl.Series):

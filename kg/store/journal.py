@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
@@ -58,6 +59,7 @@ class Header(NamedTuple):
     key: str
     bindings: list[tuple[str, str, str]]
     state: dict[str, Any]
+    digest: str
 
 
 class Journal:
@@ -104,7 +106,8 @@ class Journal:
                     revision, key = head[0] if head else (0, "empty")
                     state = {name: json.loads(text) for name, text in self._rows("SELECT name, json FROM state")}
                     bindings = self._rows("SELECT prefix, namespace, source FROM prefixes ORDER BY rowid")
-                self._header = version, Header(revision, key, bindings, state)
+                digest = blake2b(repr((key, bindings, state)).encode(), digest_size=16).hexdigest()
+                self._header = version, Header(revision, key, bindings, state, digest)
             return self._header[1]
 
     def key(self, revision: int) -> str | None:

@@ -1,8 +1,8 @@
 """Writes that are staged in private, to become one revision."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,8 @@ class Change:
     after: Snapshot
     added: pl.DataFrame
     removed: pl.DataFrame
+    afterwards: list[Callable[[], None]] = field(default_factory=list)
+    """Upkeep of caches, to run only once the write is durable."""
 
 
 class Transaction:

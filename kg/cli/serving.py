@@ -1,0 +1,58 @@
+"""`kg serve` and `kg install`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kg import InputError
+from kg.cli.options import AllowHostOption, StoreOption, reading, store_path, writing
+from kg.cli.output import report_write
+from kg.resources import DOMAINS
+
+app = typer.Typer()
+
+
+class Reads(StrEnum):
+    public = "public"
+    token = "token"
+
+
+@app.command()
+def serve(
+    files: Annotated[list[Path] | None, typer.Argument(help="Serve these files, read-only, with no store.")] = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Host the three ontologies and samples, in ./.kg-demo.")] = False,
+    host: Annotated[str, typer.Option(metavar="H", help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="The port; 0 picks a free one.")] = 8000,
+    timeout: Annotated[float | None, typer.Option(metavar="S", help="Seconds a query may take. Default: 30")] = None,
+    reads: Annotated[Reads | None, typer.Option(help="Who may read. It must be chosen beyond loopback.")] = None,
+    allow_origin: Annotated[
+        list[str] | None, typer.Option(metavar="ORIGIN", help="A web origin whose pages may call. Repeatable.")
+    ] = None,
+    allow_host: AllowHostOption = None,
+    store: StoreOption = None,
+) -> None:
+    """Serve a store over HTTP: SPARQL, the Graph Store Protocol and the API."""
+    settings = {"timeout": timeout, "allow_hosts": allow_host, "allow_origins": allow_origin}
+    if files and demo:
+        raise InputError("give files or --demo, not both")
+    if files:
+        graph = reading(store, files, **settings)
+    else:
+        graph = writing((store or Path(".kg-demo")) if demo else store_path(store), **settings)
+    if demo and not graph.store.state.get("demo"):
+        with graph.transaction("install the demo") as transaction:
+            graph.install(*DOMAINS, samples=True)
+            transaction.set_state("demo", True)
+    graph.serve(host, port, public_reads=reads and reads is Reads.public)
+
+
+@app.command()
+def install(
+    domains: Annotated[list[str], typer.Argument(help=f"Any of {', '.join(DOMAINS)}.")],
+    samples: Annotated[bool, typer.Option("--samples", help="Also load the invented sample data.")] = False,
+    store: StoreOption = None,
+) -> None:
+    """Load shipped ontologies and their shapes into the store."""
+    report_write(writing(store).install(*domains, samples=samples))
