@@ -35,12 +35,12 @@ def vertex_weights(matrix: csr_array) -> tuple[Array, Array]:
     return weights, densities
 
 
-def mcode(matrix: csr_array, *, tolerance: float = 0.2, fluff: float | None = 0.5) -> list[Array]:
+def mcode(matrix: csr_array, *, tolerance: float = 0.2, fluff: float | None = 0.1) -> list[Array]:
     """The regions of a symmetric matrix, in the order of their seeds' weights.
 
-    A region grows from the heaviest free vertex through free neighbours within `tolerance` of its weight. It then takes
-    in neighbours whose own neighbourhoods are denser than `fluff`, which may be in other regions too. Vertices held by
-    a single link are trimmed.
+    A region grows from the heaviest free vertex through free neighbours within `tolerance` of its weight, and is
+    trimmed to its 2-core. It then takes in each neighbour that has two links into it and a neighbourhood denser than
+    `fluff`; those may be in other regions too.
     """
     weights, densities = vertex_weights(matrix)
     free = np.ones(len(weights), dtype=bool)
@@ -55,13 +55,12 @@ def mcode(matrix: csr_array, *, tolerance: float = 0.2, fluff: float | None = 0.
             joining = neighbours[free[neighbours] & (weights[neighbours] > weights[seed] * (1 - tolerance))]
             free[joining] = False
             region += joining.tolist()
-        members = np.array(region)
-        if len(members) < 3 or not len(_trimmed(matrix, members)):
+        if len(region) < 3 or not len(members := _trimmed(matrix, np.array(region))):
             continue
         if fluff is not None:
-            around = matrix[members].indices
-            members = np.union1d(members, around[densities[around] > fluff])
-        regions.append(_trimmed(matrix, members))
+            around, links = np.unique(matrix[members].indices, return_counts=True)
+            members = np.union1d(members, around[(links > 1) & (densities[around] > fluff)])
+        regions.append(members)
     return regions
 
 
