@@ -1,0 +1,126 @@
+"""The data graph, as constraints ask about it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import polars as pl
+
+from kg.shacl.nodes import NO_NODES, Batch, Mask, among, as_ids, distinct, union
+from kg.store import paths
+from kg.store.dictionary import Dictionary
+from kg.store.paths import Path
+from kg.store.quads import Ids
+from kg.store.snapshot import Snapshot
+from kg.store.terms import RDF, RDFS, Term
+
+TERM = pl.col("term")
+
+
+class DataGraph:
+    """A snapshot, with ids for the terms that only shapes mention and the class hierarchy at hand."""
+
+    def __init__(self, snapshot: Snapshot, classes: Iterable[Term] = ()) -> None:
+        """`classes` are those that may be asked about; their subclasses are found in one pass."""
+        self.snapshot = snapshot
+        self.selected: dict[object, list[Term]] = {}
+        """What each SPARQL target has selected."""
+        self._numbering = [snapshot.terms]
+        self._classes = tuple(classes)
+        self._last_types: Batch | None = None
+
+    @property
+    def terms(self) -> Dictionary:
+        return self._numbering[0]
+
+    def earlier(self, snapshot: Snapshot) -> "DataGraph":
+        """A snapshot whose dictionary this one's extends. The two go on numbering terms together."""
+        other = DataGraph(snapshot, self._classes)
+        other._numbering = self._numbering
+        return other
+
+    def known(self, terms: Iterable[Term]) -> Ids:
+        """The set of the terms that have an id."""
+        return distinct(self.terms.ids(terms).drop_nulls().to_numpy())
+
+    def intern(self, terms: Iterable[Term]) -> Ids:
+        """The set of the terms, numbering those that the data lacks."""
+        wanted = list(terms)
+        self._numbering[0] = self.terms.extended(wanted)
+        return self.known(wanted)
+
+    def decode(self, nodes: Ids) -> pl.Series:
+        return self.terms.decode(pl.Series("term", nodes))
+
+    def batch(self, path: Path | None, nodes: Ids) -> Batch:
+        """A set of nodes with the values that a path gives them; without a path each node is its own value."""
+        if path is None or len(nodes) == 0:
+            return Batch(nodes, nodes, nodes)
+        pairs = paths.evaluate(self.snapshot, path, pl.Series(nodes))
+        return Batch(nodes, pairs["s"].to_numpy(), pairs["o"].to_numpy())
+
+    def origins(self, path: Path | None, nodes: Ids) -> Ids:
+        """The set of nodes from which a path leads to any of `nodes`."""
+        return self.reach(path and paths.inverted(path), nodes)
+
+    def reach(self, path: Path | None, nodes: Ids) -> Ids:
+        """The set of nodes to which a path leads from any of `nodes`, without pairing each start with each end."""
+        match path:
+            case paths.Sequence(steps):
+                for step in steps:
+                    nodes = self.reach(step, nodes)
+                return nodes
+            case paths.OneOrMore(step):
+                return self.reach(paths.ZeroOrMore(step), self.reach(step, nodes))
+            case paths.ZeroOrMore(step):
+                seen, frontier = set(nodes.tolist()), nodes
+                while len(frontier):
+                    frontier = as_ids(sorted(set(self.reach(step, frontier).tolist()) - seen))
+                    seen.update(frontier.tolist())
+                return distinct(as_ids(seen))
+        return distinct(self.batch(path, nodes).values)
+
+    def test(self, nodes: Ids, accepts: pl.Expr | Callable[[pl.Series], pl.Series]) -> Mask:
+        """For each node, whether its term passes a test, given on `TERM` or as a function. Each is tested once."""
+        if len(nodes) == 0:
+            return among(nodes, NO_NODES)
+        unique = distinct(nodes)
+        terms = self.decode(unique)
+        verdicts = terms.to_frame().select(accepts).to_series() if isinstance(accepts, pl.Expr) else accepts(terms)
+        return ~among(nodes, unique[~verdicts.fill_null(False).to_numpy()])
+
+    def subclasses(self, name: Term) -> Ids:
+        """A class and everything under it."""
+        return self._hierarchy.get(name, NO_NODES)
+
+    def instances(self, name: Term) -> Ids:
+        """Every SHACL instance of a class."""
+        classes = self.subclasses(name)
+        classes = classes[among(classes, self._used_classes)]
+        return self.origins(RDF.type, classes)
+
+    def has_class(self, nodes: Ids, name: Term) -> Mask:
+        """For each node, whether it is a SHACL instance of a class."""
+        types = self.types(distinct(nodes))
+        return among(nodes, distinct(types.focus[among(types.values, self.subclasses(name))]))
+
+    def types(self, nodes: Ids) -> Batch:
+        """The stated classes of a set of nodes. The last answer is kept, as `sh:or` and targets ask repeatedly."""
+        last = self._last_types
+        if last is None or len(last.nodes) != len(nodes) or (last.nodes != nodes).any():
+            last = self._last_types = self.batch(RDF.type, nodes)
+        return last
+
+    @cached_property
+    def _used_classes(self) -> Ids:
+        return distinct(self.snapshot.pairs(RDF.type)["o"].to_numpy())
+
+    @cached_property
+    def _hierarchy(self) -> dict[Term, Ids]:
+        ids = self.snapshot.terms.ids(self._classes)
+        below = self.batch(paths.OneOrMore(paths.Inverse(RDFS.subClassOf)), union([ids.drop_nulls().to_numpy()]))
+        found: dict[int, list[int]] = defaultdict(list)
+        for parent, child in zip(below.focus.tolist(), below.values.tolist(), strict=True):
+            found[parent].append(child)
+        pairs = zip(self._classes, ids, strict=True)
+        return {name: distinct(as_ids([id, *found[id]])) for name, id in pairs if id is not None}

@@ -1,0 +1,70 @@
+"""Sets of nodes as arrays of ids. NumPy answers in microseconds for a few nodes, which a guarded write needs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+
+from kg.store.quads import Ids
+
+Mask: TypeAlias = npt.NDArray[np.bool_]
+Counts: TypeAlias = npt.NDArray[np.intp]
+
+NO_NODES: Ids = np.empty(0, np.uint32)
+
+
+def as_ids(numbers: Iterable[int]) -> Ids:
+    return np.fromiter(numbers, np.uint32)
+
+
+def distinct(nodes: Ids) -> Ids:
+    """The nodes sorted and without repeats: the form that every set here has."""
+    if len(nodes) < 2 or (nodes[1:] > nodes[:-1]).all():
+        return nodes
+    nodes = np.sort(nodes)
+    return nodes[np.concatenate([[True], nodes[1:] != nodes[:-1]])]
+
+
+def union(parts: Iterable[Ids]) -> Ids:
+    return distinct(np.concatenate([NO_NODES, *parts]))
+
+
+def among(nodes: Ids, members: Ids) -> Mask:
+    """For each node, whether a set holds it."""
+    if len(members) == 0:
+        return np.zeros(len(nodes), np.bool_)
+    if len(nodes) > 4096:
+        return np.isin(nodes, members, kind="table")
+    found: Mask = members.take(members.searchsorted(nodes), mode="clip") == nodes
+    return found
+
+
+def minus(nodes: Ids, others: Ids) -> Ids:
+    return nodes[~among(nodes, others)]
+
+
+def tally(members: Ids, occurrences: Ids) -> Counts:
+    """How often each member of a set occurs in an array that holds nothing else."""
+    return np.bincount(members.searchsorted(np.sort(occurrences)), minlength=len(members))
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """A set of focus nodes, and their values as distinct pairs: `focus[i]` has the value `values[i]`."""
+
+    nodes: Ids
+    focus: Ids
+    values: Ids
+
+    def counts(self, keep: Mask | None = None) -> Counts:
+        """For each focus node, the number of its values, or of those to `keep`."""
+        return tally(self.nodes, self.focus if keep is None else self.focus[keep])
+
+    def shared_with(self, other: "Batch") -> Mask:
+        """For each pair, whether another batch has it too."""
+        return np.isin(self._keys(), other._keys(), assume_unique=True)
+
+    def _keys(self) -> npt.NDArray[np.uint64]:
+        return (self.focus.astype(np.uint64) << np.uint64(32)) | self.values

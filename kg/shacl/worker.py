@@ -1,0 +1,58 @@
+"""Runs pySHACL, as a child process so that it can be stopped and its global settings touch nothing else.
+
+It reads one JSON object, with `task`, `shapes` and `data`, and writes one, with `triples` or `error`.
+"""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pyshacl
+import rdflib
+from pyshacl.errors import ReportableRuntimeError
+
+from kg.store import terms
+from kg.store.terms import XSD, Term
+
+
+def _node(term: Term) -> rdflib.term.Node:
+    if terms.is_iri(term):
+        return rdflib.URIRef(term[1:-1])
+    if not terms.is_literal(term):
+        return rdflib.BNode(term.removeprefix("_:"))  # to rdflib a triple term is only something without a name
+    language, datatype = terms.language(term), terms.datatype(term)
+    typed = datatype and not language and datatype != XSD.string
+    return rdflib.Literal(terms.lexical(term), language, str(datatype)[1:-1] if typed else None, normalize=False)
+
+
+def _term(node: object) -> Term:
+    return str(node) if isinstance(node, rdflib.BNode) and terms.is_triple(node) else terms.from_python(node)
+
+
+def _graph(triples: Iterable[Sequence[Term]]) -> rdflib.Graph:
+    graph = rdflib.Graph()
+    for subject, predicate, value in triples:
+        graph.add((_node(subject), _node(predicate), _node(value)))
+    return graph
+
+
+def answer(request: dict[str, Any]) -> dict[str, Any]:
+    """The triples of the validation report, or those that the rules add."""
+    data, shapes = _graph(request["data"]), _graph(request["shapes"])
+    try:
+        if request["task"] == "rules":
+            stated = set(data)
+            pyshacl.shacl_rules(data, shacl_graph=shapes, inplace=True, iterate_rules=True)
+            found = set(data) - stated
+        else:
+            found = pyshacl.validate(data, shacl_graph=shapes, advanced=True, inplace=True, iterate_rules=True)[1]
+    except ReportableRuntimeError as error:
+        found = error
+    if isinstance(found, Exception):
+        return {"error": str(found)}
+    return {"triples": [list(map(_term, triple)) for triple in found]}
+
+
+if __name__ == "__main__":
+    json.dump(answer(json.load(sys.stdin)), sys.stdout)
