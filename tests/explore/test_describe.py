@@ -54,7 +54,8 @@ def test_profile(institute):
 def test_void_states_the_same_counts(institute):
     void = ox.Store()
     void.load(institute.profile().to_void(), ox.RdfFormat.TURTLE)
-    assert void.query(f"""PREFIX void: <http://rdfs.org/ns/void#> ASK {{ ?d a void:Dataset ; void:triples {len(institute)} ;
+    assert void.query(f"""PREFIX void: <http://rdfs.org/ns/void#> ASK {{ ?d a void:Dataset ;
+        void:triples {len(institute)} ;
         void:classPartition [ void:class <{EX}Article> ; void:entities 3 ] }}""")
 
 

@@ -26,7 +26,8 @@ def test_names_of_every_vocabulary(graph, short):
            <http://schema.org/alternateName> "jecur" ; skos:notation "A05" ; :weight 1.5 ; :called "hígado"@es .
         :called rdfs:subPropertyOf rdfs:label .
         :b xl:prefLabel [ xl:literalForm "kidney" ] ; xl:altLabel [ xl:literalForm "ren"@la ] .
-        :c rdfs:label "Samuel Clemens" ; crm:P131_is_identified_by [ rdf:value "Mark Twain" ], [ rdf:value "Samuel Clemens" ] .
+        :c rdfs:label "Samuel Clemens" ;
+           crm:P131_is_identified_by [ rdf:value "Mark Twain" ], [ rdf:value "Samuel Clemens" ] .
         :d :title :professor . :e :title :professor . :professor rdfs:label "Prof" .
         :worksAtProject :p <http://example.org/Caf%C3%A9_Society> .
     """).snapshot()
@@ -124,7 +125,8 @@ def test_the_index_follows_writes_and_is_reused(tmp_path, monkeypatch):
 
 def test_sparql_uses_the_index(institute):
     query = """PREFIX : <http://example.org/>
-        SELECT ?title ?text { ?who ol:matches "jose" ; ol:score ?score ; ol:matchedText ?text ; :publication/:title ?title
+        SELECT ?title ?text { ?who ol:matches "jose" ; ol:score ?score ; ol:matchedText ?text ;
+        :publication/:title ?title
         FILTER(?score > 0) } ORDER BY ?title"""
     rows = [tuple(map(lexical, row)) for row in institute.query(query).frame.rows()]
     assert rows == [("Graph mining", "José Muñoz"), ("Handbook of the Web", "José Muñoz")]

@@ -99,7 +99,8 @@ def test_answers_are_true_connected_covering_and_found_by_their_query(graph, see
     names = ["Émile", "river", "stone", "cloud", 'quo\\"te', "maple", "tiger", "violet"]
     nodes = [f":n{at}" if at % 4 else f"_:b{at}" for at in range(20)]
     text = "".join(
-        f'{node} a :{chance.choice(["Town", "Hill"])} ; :{chance.choice(["name", "note"])} "{" ".join(chance.sample(names, 2))}" ;'
+        f"{node} a :{chance.choice(['Town', 'Hill'])} ;"
+        f' :{chance.choice(["name", "note"])} "{" ".join(chance.sample(names, 2))}" ;'
         f" :{chance.choice(['likes', 'owns'])} {chance.choice(nodes)} ."
         for node in nodes
     )
