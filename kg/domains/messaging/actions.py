@@ -1,0 +1,58 @@
+"""Actions and their objects, for any verb: what a backlog says is done to what."""
+
+from kg.domains.messaging.clauses import Clause
+from kg.domains.messaging.modality import WISHES
+from kg.domains.messaging.tree import Word
+from kg.text.tokens import word_set
+
+_ANAPHORS = {"it": ("NN", "NNP"), "them": ("NNS", "NNPS"), "they": ("NNS", "NNPS")}
+_CIRCUMSTANCES = word_set("without before after during by as at in within via than of like per while")
+
+
+def is_action(clause: Clause) -> bool:
+    """Whether a verb outside the ontology names something done, and does not merely lead to another verb."""
+    verb = clause.verb
+    if verb.lemma == "be" or verb.relation in ("amod", "compound", "prep") or not verb.form[:1].isalpha():
+        return False
+    if verb.lemma in WISHES or verb.child("xcomp"):
+        return clause.stated_object is not None and not (verb.lemma in WISHES and clause.complement)
+    return True
+
+
+def antecedent(clause: Clause, pronoun: Word) -> Word:
+    """The noun that "it" or "them" stands for: the first earlier object that agrees with it. Other words stay."""
+    tags = _ANAPHORS.get(pronoun.form)
+    if tags is None:
+        return pronoun
+    earlier = [word for word in clause.sentence[: pronoun.index] if word.tag.startswith("NN")]
+    for relations in (("dobj", "nsubjpass"), ("nsubj",), ("pobj",)):
+        for word in earlier:
+            agrees = word.tag in tags or (pronoun.form != "it" and len(word.conjuncts()) > 1)
+            if word.relation in relations and agrees and not (word.head and word.head.form == "as"):
+                return word
+    return next((word for word in earlier if word.relation == "dobj"), pronoun)
+
+
+def objects(clause: Clause, acted_on: Word | None) -> list[Word]:
+    """The main word of each thing that the action is aimed at, pronouns resolved."""
+    target = acted_on or _oblique(clause) or _embedded(clause)
+    if target is None or target.is_verb:
+        return []
+    target = antecedent(clause, target)
+    return [word for word in target.conjuncts() if word.tag not in ("PRP", "WDT") and word.form != "etc"]
+
+
+def _oblique(clause: Clause) -> Word | None:
+    """The noun of "click on the address"."""
+    verb = clause.last_partner
+    for child in verb.children:
+        if child.relation in ("prep", "dative") and child.index > verb.index:
+            if child.form not in _CIRCUMSTANCES or (child.form in ("in", "at", "of") and child.index == verb.index + 1):
+                return child.child("pobj")
+    return None
+
+
+def _embedded(clause: Clause) -> Word | None:
+    """The subject of "know where the meeting is"."""
+    inner = clause.complement
+    return inner.child("nsubj", "nsubjpass") if inner and inner.relation == "ccomp" else None

@@ -1,0 +1,64 @@
+"""Cutting a specification into sentences: without numbering, and with list items joined to their lead-in."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from kg.text.sentences import sentences
+from kg.text.tokens import Span
+
+_BULLET = r"(?:[-*+•·–>]\s+(?:\[[ x]\]\s+)?|\(?(?:\d{1,3}|[a-z])[.)]\s+)"
+_IDENTIFIER = (
+    r"(?:\#\w+\#\s*|\#+\s+|\d+(?:\.\d+)+\.?\s+(?=[A-Z])"
+    r"|[\[*]{0,2}[A-Z]{1,6}[-_]?\d+(?:[.-]\d+)*[\]*:.)]{0,3}(?:\s+[-–]|(?<=[\]*:.)])|(?=\s+[A-Z]))\s+)"
+)
+_NUMBERING = re.compile(rf"\s*(?:{_BULLET}|{_IDENTIFIER})+")
+_ITEM = re.compile(rf"[ \t]*{_BULLET}")
+# Lines that open a requirement, however the line before them ended.
+_OPENING = re.compile(
+    rf"""(?<=[\n\r])[ \t]*(?: {_BULLET} | {_IDENTIFIER} | (?i:(?:i|we)\ (?:want|need|would|must|should)\b)
+        | As\ an?\  | Ability\  | [A-Z][\w-]*(?:\ [\w-]+){{0,3}}\ (?:shall|must|should|can|may|will)\ )""",
+    re.VERBOSE,
+)
+_UNFINISHED = re.compile(r"(?:,|\b(?:the|an?|of|and|or|that|to|for|by|with|when|if|which))[ \t]*\r?\n?\Z")
+_LEAD_IN = re.compile(r"\b(?:shall|must|should|will|can|may|to|not)(?=\s*:\Z)", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """A sentence. A list item has the `lead_in` that it continues, such as "The system shall"."""
+
+    span: Span
+    line: int
+    lead_in: Span | None = None
+
+
+def segments(text: str) -> Iterator[Segment]:
+    """The sentences of a text, in order.
+
+    >>> text = "R1: The app shall:\\n- zip files\\n- send them"
+    >>> [(part.lead_in.of(text), part.span.of(text)) for part in segments(text)]
+    [('The app shall', 'zip files'), ('The app shall', 'send them')]
+    """
+    lead_in: Span | None = None
+    line, counted = 1, 0
+    for start, end in pairwise(_cuts(text)):
+        lead_in = lead_in if _ITEM.match(text, start) else None
+        numbering = _NUMBERING.match(text, start, end)
+        for number, (first, last) in enumerate(sentences(text, numbering.end() if numbering else start, end)):
+            continues = None if number else lead_in
+            line, counted = line + text.count("\n", counted, first), first
+            if (opens := _LEAD_IN.search(text, first, last)) and _ITEM.match(text, end) and not text[last:end].strip():
+                lead_in = Span(first, opens.end())
+            else:
+                yield Segment(Span(first, last), line, continues)
+
+
+def _cuts(text: str) -> Iterator[int]:
+    yield 0
+    for opening in _OPENING.finditer(text):
+        start = opening.start()
+        if _ITEM.match(text, start) or not _UNFINISHED.search(text, max(0, start - 20), start):
+            yield start
+    yield len(text)

@@ -1,0 +1,110 @@
+"""Rewording a sentence, word for word, into one that the parser reads well.
+
+The parser learnt from newspapers. It takes the verbs of "to email, zip and archive files" for nouns, and finds no
+clause in "Ability for the user to reply". So each such word is shown to it as a stand-in that cannot be mistaken.
+"""
+
+from collections.abc import Container
+from dataclasses import dataclass
+
+from kg.domains.messaging.ontology import Ontology, Position
+from kg.text.tokens import word_set
+
+MODALS = word_set("shall must should can could may might will would ca wo 'll 'd cannot")
+DETERMINERS = word_set("a an the my your his her its our their this these those all any each every some another")
+OBJECT_PRONOUNS = word_set("me you him her us them it myself yourself themselves")
+COORDINATORS = word_set("and or , / & and/or nor then but")
+_BEFORE_VERB = MODALS | word_set("please plz i we they do does did")
+_BEFORE_INFINITIVE = word_set(
+    "want wants need needs like love able unable ability capability possible possibility option how wish prefer have has "
+    "order used allowed required permitted permission way try"
+)
+_ADVERBS = word_set("not n't never also always just only then still first now either both neither")
+_OPENERS = {
+    ("ability", "for"): ("We", "want"),
+    ("capability", "for"): ("We", "want"),
+    ("ability", "to"): ("Need", "to"),
+    ("capability", "to"): ("Need", "to"),
+    ("the", "ability", "to"): ("We", "want", "to"),
+    ("the", "ability", "for"): ("So", "we", "want"),
+}
+_FUNCTION_VERBS = word_set("be have do get let make want need know see like use allow help keep ensure")
+
+
+@dataclass(slots=True)
+class Rewording:
+    """The words to show the parser, where a verb was replaced, and how many opening words are not the writer's."""
+
+    shown: list[str]
+    verbs: list[int]
+    opening: int = 0
+
+
+class Reworder:
+    """Finds the places where only a verb can stand."""
+
+    def __init__(self, ontology: Ontology, english_verbs: Container[str]) -> None:
+        self._ontology = ontology
+        self._english_verbs = english_verbs
+
+    def reword(self, written: list[str], forms: list[str]) -> Rewording:
+        """Stand-ins for a sentence's words, given as written and as corrected lower-case forms."""
+        shouted = sum(map(str.istitle, written)) + sum(map(str.isupper, written)) > 0.7 * len(written) > 2
+        shown = [
+            "I" if form == "i" else text if text.lower() == form and not shouted and form not in MODALS else form
+            for text, form in zip(written, forms, strict=True)
+        ]
+        result = Rewording(shown, [])
+        for opener, stand_ins in _OPENERS.items():
+            if tuple(forms[: len(opener)]) == opener:
+                shown[: len(opener)], result.opening = stand_ins, len(opener)
+        padded = [*forms, "", ""]
+        verbs: list[int] = []
+        for index, form in enumerate(forms):
+            in_domain = form in self._ontology.verbs
+            if (in_domain or form in self._english_verbs) and self._must_be_verb(padded, index, verbs):
+                verbs.append(index)
+                if in_domain or (len(verbs) > 1 and form not in _FUNCTION_VERBS and forms[index - 1] in COORDINATORS):
+                    shown[index] = self._stand_in(form)
+                    result.verbs.append(index)
+            elif form.startswith("e-mail"):
+                shown[index] = form.replace("-", "", 1)
+        for index in verbs[1:]:
+            if forms[index - 1] in ("/", "&"):
+                shown[index - 1] = "and"
+        return result
+
+    def _stand_in(self, verb: str) -> str:
+        sense = self._ontology.verbs[verb][0] if verb in self._ontology.verbs else None
+        if sense is None:
+            return "create"
+        if sense.role_at(Position.INDIRECT_OBJECT):
+            return "send"
+        if not any(role.positions == {Position.OBJECT} for role in sense.roles.values()):
+            return "respond" if not sense.role_at(Position.OBJECT) else "remove"
+        return "invite" if sense.role_at(Position.CLAUSE) else "remove"
+
+    def _must_be_verb(self, forms: list[str], index: int, verbs: list[int]) -> bool:
+        form, following = forms[index], forms[index + 1]
+        before = index - 1
+        while before >= 0 and (forms[before] in _ADVERBS or forms[before].endswith("ly")) and before not in verbs:
+            before -= 1
+        previous = forms[before] if before >= 0 else ""
+        in_domain = form in self._ontology.verbs
+        also_noun = self._ontology.concept_of((), form) is not None
+        takes_object = following in DETERMINERS or following in OBJECT_PRONOUNS
+        if previous in _BEFORE_VERB:
+            return following not in MODALS
+        if previous == "to":
+            if forms[before - 1] in _BEFORE_INFINITIVE or takes_object:
+                return True
+            return in_domain and (not also_noun or not any(forms[verb] in self._ontology.verbs for verb in verbs))
+        names_object = self._ontology.concept_of((), following) is not None
+        if not previous:
+            finite = any(word in MODALS or word in ("is", "are", "was", "were") for word in forms[1:5])
+            return in_domain and (takes_object or (not finite and (not also_noun or following.endswith("s"))))
+        if previous in COORDINATORS and verbs:
+            if all(word in COORDINATORS or word in _ADVERBS for word in forms[verbs[-1] + 1 : before]):
+                return True
+            return in_domain and (takes_object or (not also_noun and (names_object or following in COORDINATORS)))
+        return False
