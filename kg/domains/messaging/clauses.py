@@ -1,7 +1,7 @@
 """Who does what to what: a verb's subject, objects and prepositional phrases, whatever the verb."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from kg.domains.messaging.tree import Sentence, Word, form_at
@@ -26,9 +26,13 @@ class Clause:
 
     sentence: Sentence
     verb: Word
+    known: dict[Word, "Clause"] = field(default_factory=dict, repr=False, compare=False)
 
     def about(self, verb: Word) -> "Clause":
-        return Clause(self.sentence, verb)
+        """The clause of another verb of the sentence. Each is worked out once."""
+        if verb not in self.known:
+            self.known[verb] = Clause(self.sentence, verb, self.known)
+        return self.known[verb]
 
     @cached_property
     def last_partner(self) -> Word:
@@ -207,9 +211,12 @@ class Clause:
 
         The parser often hangs a phrase on the nearest noun, so all up to the next clause are candidates.
         """
-        verb, in_reach = self.last_partner, True
+        verb, in_reach, brackets = self.last_partner, True, 0
         for word in self.sentence[verb.index + 1 :]:
-            if word.relation == "mark" or word.form in (";", "(") or (word.is_verb and word.relation != "amod"):
+            brackets += (word.form == "(") - (word.form == ")")
+            if brackets:
+                continue
+            if word.relation == "mark" or word.form == ";" or (word.is_verb and word.relation != "amod"):
                 in_reach = False
             elif word.tag in ("IN", "TO") and word.relation != "aux" and (in_reach or word.head in (verb, self.verb)):
                 noun = word.child("pobj", "pcomp") or self._noun_from(word.index + 1)

@@ -42,6 +42,7 @@ class Concept:
 class Role:
     """A place in a sense, how it is marked in a clause, and what can fill it."""
 
+    term: Term
     argument: str
     name: str
     question: str
@@ -182,6 +183,7 @@ class _Facts:
     def role(self, term: Term) -> Role:
         name = self.label(term)
         return Role(
+            term=term,
             argument=local_name(self.values(term, MSG.argument)[0]),
             name=name,
             question=next(iter(self.texts(term, MSG.question)), f"What is the {name}?"),

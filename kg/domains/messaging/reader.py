@@ -1,13 +1,13 @@
 """From sentences to statements: predicates with their arguments, priorities and vague quantities."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from kg.domains.messaging import actions, modality, roles
 from kg.domains.messaging.clauses import Clause
 from kg.domains.messaging.ontology import Ontology, Position, Sense, label_key
 from kg.domains.messaging.parser import Parser
-from kg.domains.messaging.results import Argument, Predicate, Statement
+from kg.domains.messaging.results import Argument, Places, Predicate, Statement
 from kg.domains.messaging.segments import Segment
 from kg.domains.messaging.tree import Sentence, Word
 from kg.domains.messaging.vague import VagueFinder
@@ -48,9 +48,10 @@ class _Reading:
         wanted = modality.is_requirement(sentence, cue, self.ontology)
         reason = modality.reason_start(sentence) if wanted else 0
         predicates = []
+        clauses: dict[Word, Clause] = {}
         for word in sentence:
             if word.is_verb and word.relation != "compound":
-                clause = Clause(sentence, word)
+                clause = Clause(sentence, word, clauses).about(word)
                 if word.lemma in self.ontology.verbs or (wanted and actions.is_action(clause)):
                     predicates.append(self._predicate(clause, priority, reason))
         speaker = modality.persona(sentence)
@@ -77,12 +78,14 @@ class _Reading:
         if demanded and (modal := modality.own_modal(clause)):
             priority = self.ontology.priorities.get(modal.form, priority)
         things = actions.objects(clause, clause.object(by_order=sense is not None))
+        phrases = roles.phrases(clause, heads)
         return Predicate(
             lemma=verb.lemma,
             start=verb.start,
             end=verb.end,
             sense=sense,
-            arguments={role: self._argument(phrase, clause) for role, phrase in roles.phrases(clause, heads).items()},
+            arguments={role: self._argument(phrase, clause) for role, phrase in phrases.items()},
+            places=_places(clause, phrases.values()),
             objects=tuple(self._argument(roles.Phrase(word, word, word)) for word in things),
             priority=priority if demanded else None,
             negated=negated,
@@ -116,6 +119,15 @@ class _Reading:
         found = [label_key(word.lemma) for word in self.sentence if word.tag.startswith(("NN", "JJ", "VBN"))]
         found += [term for word in self.sentence if word.concept for term in word.concept.lineage[:2]]
         return tuple(dict.fromkeys(found))
+
+
+def _places(clause: Clause, phrases: Iterable[roles.Phrase]) -> Places:
+    verb, last = clause.verb, clause.last_partner
+    before = clause.sentence[verb.index - 1]
+    ends = [last.end, *(phrase.last.end for phrase in phrases)]
+    if not clause.passive:  # "e-mails with attachments" stays together, wherever the parser hung "with"
+        ends += [noun.end for mark, noun in clause.prepositions() if mark.form in ("with", "of") and not noun.is_verb]
+    return Places(before.start if before.form == "to" else None, last.end, max(ends))
 
 
 def _needs(clause: Clause, sense: Sense) -> tuple[str, ...]:

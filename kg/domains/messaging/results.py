@@ -73,6 +73,15 @@ class Gap:
 
 
 @dataclass(frozen=True, slots=True)
+class Places:
+    """The offsets at which words can be added to a clause: before its "to", as its object, and at its end."""
+
+    infinitive: int | None
+    object: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
 class Predicate:
     """One use of a verb. A verb outside the ontology has no `sense`, and only an actor and an object."""
 
@@ -81,6 +90,7 @@ class Predicate:
     end: int
     sense: Sense | None
     arguments: dict[str, Argument]
+    places: Places = field(repr=False)
     objects: tuple[Argument, ...] = ()
     priority: str | None = None
     negated: bool = False
@@ -118,13 +128,15 @@ class Vague:
     low: float | None
     high: float | None
     unit: str | None
+    insert_at: int = field(repr=False)
+    """Where a number for it would be written."""
 
     @property
     def interval(self) -> str | None:
         return None if self.unit is None else f"{self.low} to {self.high} {self.unit}"
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return {name: getattr(self, name) for name in ("text", "start", "end", "about", "low", "high", "unit")}
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from itertools import pairwise
 from kg.text.sentences import sentences
 from kg.text.tokens import Span
 
+LONGEST_SENTENCE = 1500
 _BULLET = r"(?:[-*+•·–>]\s+(?:\[[ x]\]\s+)?|\(?(?:\d{1,3}|[a-z])[.)]\s+)"
 _IDENTIFIER = (
     r"(?:\#\w+\#\s*|\#+\s+|\d+(?:\.\d+)+\.?\s+(?=[A-Z])"
@@ -52,7 +53,17 @@ def segments(text: str) -> Iterator[Segment]:
             if (opens := _LEAD_IN.search(text, first, last)) and _ITEM.match(text, end) and not text[last:end].strip():
                 lead_in = Span(first, opens.end())
             else:
-                yield Segment(Span(first, last), line, continues)
+                yield from (Segment(piece, line, continues) for piece in _pieces(text, first, last))
+
+
+def _pieces(text: str, start: int, end: int) -> Iterator[Span]:
+    """A sentence, or the pieces of a run of words too long to be one."""
+    while end - start > LONGEST_SENTENCE:
+        limit = start + LONGEST_SENTENCE
+        cut = text.rfind(" ", start + LONGEST_SENTENCE // 2, limit) + 1 or limit
+        yield Span(start, cut)
+        start = cut
+    yield Span(start, end)
 
 
 def _cuts(text: str) -> Iterator[int]:

@@ -52,6 +52,7 @@ class VagueFinder:
             low=meant.low if meant else None,
             high=meant.high if meant else None,
             unit=meant.unit if meant else None,
+            insert_at=max(last.end, about.end if about and not about.is_verb else 0),
         )
 
     def _classes(self, word: Word | None) -> list[Term]:
