@@ -83,6 +83,8 @@ class Clause:
         verb, head = self.verb, self.verb.head
         if own := verb.child("nsubj", "nsubjpass"):
             return head if own.form in RELATIVES and verb.relation == "relcl" else own
+        if verb.relation == "amod":
+            return head
         if self.leader:
             return self.about(self.leader).subject
         if self.passive and (inverted := self._inverted_subject()):
@@ -91,11 +93,11 @@ class Clause:
             return stated
         if head is None:
             return None
-        if verb.relation == "amod" or (verb.relation in ("acl", "relcl") and not self.infinitive):
+        if verb.relation in ("acl", "relcl") and not self.infinitive:
             return head
         if self.infinitive and self.passive and head.is_nominal:
             return head
-        return self._controller()
+        return None if verb.relation == "csubj" else self._controller()
 
     def _inverted_subject(self) -> Word | None:
         """What is attached in "attached is a draft" or "please find attached a draft"."""
@@ -121,7 +123,7 @@ class Clause:
         for above in self.verb.ancestors():
             if not above.is_verb:
                 through_ability |= above.form in ABILITIES
-                if above.is_nominal and not through_ability and not self.infinitive:
+                if above.is_nominal and not through_ability and not self.infinitive and not self._gerund_of_purpose():
                     return None
                 continue
             clause = self.about(above)
@@ -136,6 +138,9 @@ class Clause:
                 return None
             return clause.subject if above.index < self.verb.index or above.child("nsubj") else None
         return None
+
+    def _gerund_of_purpose(self) -> bool:
+        return form_at(self.sentence, self.verb.index - 1) in ("for", "by", "without")
 
     def _noun_from(self, index: int) -> Word | None:
         """The main noun of the phrase that starts at an index, by word order alone."""
@@ -164,6 +169,8 @@ class Clause:
         verb = self.last_partner
         dative = verb.child("dative")
         if dative and dative.is_nominal:
+            if dative.concept and dative.concept.type != "human" and self.sentence[dative.index + 1 :][:1] == [verb.child("dobj")]:
+                return None  # "send SMS messages"
             return dative
         first = self._noun_from(verb.index + 1)
         if first is None or self.passive:

@@ -34,7 +34,7 @@ def priority_cue(sentence: Sentence, ontology: Ontology) -> tuple[Word, str] | N
     for word in sentence[: reason_start(sentence)]:
         forms = [form_at(sentence, word.index + offset) for offset in range(3)]
         keys = [" ".join(forms), " ".join(forms[:2]), word.form]
-        if word.tag == "VBZ" or word.form in ("required", "expected"):
+        if word.tag == "VBZ" or (word.form in ("required", "expected") and word.child("auxpass")):
             keys.append(word.lemma)
         priority = next((ontology.priorities[key] for key in keys if key in ontology.priorities), None)
         named = word.tag.startswith("NN") and word.form not in ABILITIES
@@ -67,6 +67,8 @@ def is_requirement(sentence: Sentence, cue: Word | None, ontology: Ontology) -> 
         present = tense.tag in ("VB", "VBP", "VBZ") and not any(child.lemma == "have" for child in root.children)
         acts = root.is_verb and (root.lemma in ontology.verbs or root.lemma in ("allow", "enable", "let", "support"))
         return acts and present and impersonal and things and len(sentence) > 1
+    if (root.child("aux", "auxpass") or root).tag == "VBD" and cue.form != "shall" and not persona(sentence):
+        return False
     if cue.form in _FORMAL or cue.form in ABILITIES or persona(sentence):
         return True
     return things or bool(subject and subject.concept) or any(w.is_verb and w.lemma in ontology.verbs for w in sentence)
@@ -133,7 +135,7 @@ def is_demanded(clause: Clause, reason: int) -> bool:
     if verb.relation == "advcl" and _subordinated(verb):
         return False
     if above is None:
-        return clause.infinitive or verb.relation in ("conj", "ccomp", "dep")
+        return clause.infinitive or verb.relation in ("conj", "ccomp", "dep", "csubj")
     return _completes(clause, above) and is_demanded(clause.about(above), reason)
 
 

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
+from itertools import pairwise
 from typing import Any
 
 from kg.domains.messaging.ontology import Ontology
@@ -55,10 +56,10 @@ class Parser:
         tables = self._nlp.get_pipe("lemmatizer").lookups
         bases, irregular = tables.get_table("lemma_index"), tables.get_table("lemma_exc")
         classes = ("noun", "verb", "adj", "adv")
-        english = [word for name in classes for table in (bases, irregular) for word in table[name]]
+        english = set(self._nlp.Defaults.stop_words).union(*(table[name] for name in classes for table in (bases, irregular)))
         irregular_verbs = {form: lemmas[0] for form, lemmas in irregular["verb"].items()}
-        self._speller = Speller(ontology, [*english, *self._nlp.Defaults.stop_words], irregular_verbs)
-        self._reworder = Reworder(ontology, frozenset(bases["verb"]))
+        self._speller = Speller(ontology, english, irregular_verbs)
+        self._reworder = Reworder(ontology, english, frozenset(bases["verb"]))
 
     def parse(self, batch: Sequence[tuple[str, Segment]]) -> list[Sentence]:
         """Parse segments, each given with the text that it lies in."""
@@ -115,3 +116,22 @@ class Parser:
             elif word.is_nominal or word.relation in ("dobj", "pobj"):
                 before = [other.form for other in sentence[max(0, word.index - 2) : word.index]]
                 word.concept = self._ontology.concept_of(before, word.form)
+        _mend(sentence)
+
+
+def _mend(sentence: Sentence) -> None:
+    """Undo two habitual mistakes of the model with participles."""
+    for word, following in pairwise(sentence):
+        if word.tag in ("VBN", "VBD") and word.index and sentence[word.index - 1].form in ("all", "the", "a", "any"):
+            # "all sent and received mail"
+            noun = next((later for later in sentence[word.index : word.index + 5] if later.is_nominal), None)
+            if noun and word.relation != "amod" and word.head and following.tag.startswith(("NN", "CC", "JJ")):
+                if word in noun.ancestors():
+                    noun.attach(word.head, "dobj")
+                word.attach(noun, "amod")
+        elif word.tag == "VBG" and not word.index and word.relation in ("amod", "compound"):
+            # "Sending faxes must be possible"
+            noun = word.head
+            if noun and noun.head and noun.head.lemma == "be" and noun.relation == "nsubj":
+                word.attach(noun.head, "csubj")
+                noun.attach(word, "dobj")

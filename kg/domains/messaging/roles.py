@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from kg.domains.messaging.clauses import Clause
+from kg.domains.messaging.clauses import ABILITIES, Clause
 from kg.domains.messaging.ontology import Position, Role, Sense
 from kg.domains.messaging.tree import Sentence, Word, form_at
 from kg.text.tokens import word_set
@@ -167,6 +167,9 @@ def _phrase(sentence: Sentence, head: Word, stops: Collection[int]) -> Phrase:
         last = min((word.index - 1 for word in sentence[head.index + 1 : last + 1] if _opens_clause(word)), default=last)
     while last > head.index and _is_loose(sentence, last):
         last -= 1
+    marks = [word.form for word in sentence[first : last + 1]]
+    unclosed = marks.count("(") > marks.count(")") or marks.count('"') % 2
+    last += bool(unclosed and form_at(sentence, last + 1) in (")", '"'))
     while first < head.index and sentence[first].relation in ("punct", "cc", "mark"):
         first += 1
     return Phrase(head, sentence[first], sentence[last])
@@ -176,8 +179,13 @@ def _own_words(head: Word) -> Iterable[Word]:
     """A word's subtree, without the verbs that the parser has wrongly listed with it."""
     found = [head]
     for word in found:
-        found += [child for child in word.children if not (child.is_verb and child.relation in ("conj", "advcl"))]
+        found += [child for child in word.children if not (child.is_verb and _is_apart(child))]
     return found
+
+
+def _is_apart(verb: Word) -> bool:
+    purpose = verb.head is not None and verb.head.form not in ABILITIES and any(w.tag == "TO" for w in verb.children)
+    return purpose or verb.relation in ("conj", "advcl")
 
 
 def _opens_clause(word: Word) -> bool:

@@ -39,6 +39,13 @@ class Word:
                 return child
         return None
 
+    def attach(self, head: "Word", relation: str) -> None:
+        """Move this word, with all below it, under another."""
+        if self.head:
+            self.head.children.remove(self)
+        self.head, self.relation = head, relation
+        head.children.append(self)
+
     def ancestors(self) -> Iterator["Word"]:
         above = self.head
         while above is not None:

@@ -8,6 +8,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 
 from kg.domains.messaging.ontology import Ontology, Position
+from kg.domains.messaging.spelling import plural
 from kg.text.tokens import word_set
 
 MODALS = word_set("shall must should can could may might will would ca wo 'll 'd cannot")
@@ -43,9 +44,16 @@ class Rewording:
 class Reworder:
     """Finds the places where only a verb can stand."""
 
-    def __init__(self, ontology: Ontology, english_verbs: Container[str]) -> None:
+    def __init__(self, ontology: Ontology, english: Container[str], english_verbs: Container[str]) -> None:
         self._ontology = ontology
         self._english_verbs = english_verbs
+        # Short forms that the parser has never met, such as "admin", are shown as their concept's name.
+        self._nouns = {
+            inflect(noun): inflect(concept.label.split()[-1].replace("-", ""))
+            for noun, concept in ontology.nouns.items()
+            if " " not in noun and noun not in english and noun not in ontology.verbs and len(noun) > 3
+            for inflect in (str.lower, plural)
+        }
 
     def reword(self, written: list[str], forms: list[str]) -> Rewording:
         """Stand-ins for a sentence's words, given as written and as corrected lower-case forms."""
@@ -67,6 +75,8 @@ class Reworder:
                 if in_domain or (len(verbs) > 1 and form not in _FUNCTION_VERBS and forms[index - 1] in COORDINATORS):
                     shown[index] = self._stand_in(form)
                     result.verbs.append(index)
+            elif form in self._nouns:
+                shown[index] = self._nouns[form]
             elif form.startswith("e-mail"):
                 shown[index] = form.replace("-", "", 1)
         for index in verbs[1:]:
