@@ -1,11 +1,12 @@
 """Actions and their objects, for any verb: what a backlog says is done to what."""
 
-from kg.domains.messaging.clauses import Clause
+from kg.domains.messaging.clauses import ABILITIES, Clause
 from kg.domains.messaging.modality import WISHES
 from kg.domains.messaging.tree import Word
 from kg.text.tokens import word_set
 
 _ANAPHORS = {"it": ("NN", "NNP"), "them": ("NNS", "NNPS"), "they": ("NNS", "NNPS")}
+_ASSURING = word_set("ensure confirm verify guarantee make")
 _CIRCUMSTANCES = word_set("without before after during by as at in within via than of like per while")
 
 
@@ -14,9 +15,18 @@ def is_action(clause: Clause) -> bool:
     verb = clause.verb
     if verb.lemma == "be" or verb.relation in ("amod", "compound", "prep") or not verb.form[:1].isalpha():
         return False
-    if verb.lemma in WISHES or verb.child("xcomp"):
-        return clause.stated_object is not None and not (verb.lemma in WISHES and clause.complement)
-    return True
+    if verb.lemma in WISHES:
+        wanted = clause.stated_object or _embedded(clause)
+        return wanted is not None and wanted.tag != "PRP" and verb.form not in ABILITIES and verb.form != "for"
+    return not describes(clause) and (clause.stated_object is not None or not verb.child("xcomp"))
+
+
+def describes(clause: Clause) -> bool:
+    """Whether the verb only tells which thing is meant: "data stored by the agency", "tools that use it"."""
+    verb = clause.verb
+    if verb.relation == "relcl":
+        return clause.subject is verb.head and not clause.infinitive
+    return verb.relation == "amod" or (verb.relation == "acl" and verb.tag == "VBN" and not clause.infinitive)
 
 
 def antecedent(clause: Clause, pronoun: Word) -> Word:
@@ -36,10 +46,12 @@ def antecedent(clause: Clause, pronoun: Word) -> Word:
 def objects(clause: Clause, acted_on: Word | None) -> list[Word]:
     """The main word of each thing that the action is aimed at, pronouns resolved."""
     target = acted_on or _oblique(clause) or _embedded(clause)
-    if target is None or target.is_verb:
+    if target is not None and target.tag == "PRP" and target.form not in _ANAPHORS:
+        target = _oblique(clause)  # "help me with the forms"
+    if target is None or target.is_verb or describes(clause):
         return []
     target = antecedent(clause, target)
-    return [word for word in target.conjuncts() if word.tag not in ("PRP", "WDT") and word.form != "etc"]
+    return [word for word in target.conjuncts() if word.tag not in ("PRP", "WDT", "WP", "DT", "IN") and word.form != "etc"]
 
 
 def _oblique(clause: Clause) -> Word | None:
@@ -55,4 +67,6 @@ def _oblique(clause: Clause) -> Word | None:
 def _embedded(clause: Clause) -> Word | None:
     """The subject of "know where the meeting is"."""
     inner = clause.complement
-    return inner.child("nsubj", "nsubjpass") if inner and inner.relation == "ccomp" else None
+    if inner is None or inner.relation != "ccomp" or clause.verb.lemma in _ASSURING:
+        return None
+    return inner.child("nsubj", "nsubjpass")

@@ -67,6 +67,8 @@ class Clause:
     @cached_property
     def passive(self) -> bool:
         verb = self.verb
+        if verb.form.endswith("ed") and form_at(self.sentence, verb.index + 1) in ("is", "are") and verb.relation != "acl":
+            return True
         if verb.child("auxpass", "nsubjpass", "agent") and verb.tag in ("VBN", "VBD"):
             return True
         if verb.tag == "VBD" and verb.relation in ("amod", "acl"):
@@ -85,10 +87,10 @@ class Clause:
             return head if own.form in RELATIVES and verb.relation == "relcl" else own
         if verb.relation == "amod":
             return head
-        if self.leader:
-            return self.about(self.leader).subject
         if self.passive and (inverted := self._inverted_subject()):
             return inverted
+        if self.leader:
+            return self.about(self.leader).subject
         if self.infinitive and (stated := self._for_whom()):
             return stated
         if head is None:

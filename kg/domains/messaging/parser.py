@@ -88,7 +88,7 @@ class Parser:
                 start = span.start + token.idx
                 end, word = start + len(word), word.replace(_GAP, "")
                 form = word.lower()
-                if word.islower() or not sentence:
+                if word.islower() or not sentence or "-" in word:
                     form = _CONTRACTIONS.get(form) or self._speller.correct(form)
                 sentence.append(Word(len(sentence), start, end, form))
                 written.append(word or "-")

@@ -48,6 +48,8 @@ class Speller:
 
     def _correct(self, word: str) -> str:
         """The word that was meant by a word in lower case."""
+        if (unbroken := word.replace("-", "")) in self.verb_forms:
+            return unbroken  # e-mail
         if len(word) < 3 or not word.isalpha() or self._is_known(word):
             return word
         slips = 2 if len(word) >= _LONG_WORD else 1

@@ -77,8 +77,6 @@ class Reworder:
                     result.verbs.append(index)
             elif form in self._nouns:
                 shown[index] = self._nouns[form]
-            elif form.startswith("e-mail"):
-                shown[index] = form.replace("-", "", 1)
         for index in verbs[1:]:
             if forms[index - 1] in ("/", "&"):
                 shown[index - 1] = "and"
@@ -99,6 +97,7 @@ class Reworder:
         before = index - 1
         while before >= 0 and (forms[before] in _ADVERBS or forms[before].endswith("ly")) and before not in verbs:
             before -= 1
+        before -= before > 0 and forms[before - 1 : before + 1] == ["please", ","]
         previous = forms[before] if before >= 0 else ""
         in_domain = form in self._ontology.verbs
         also_noun = self._ontology.concept_of((), form) is not None
@@ -113,8 +112,9 @@ class Reworder:
         if not previous:
             finite = any(word in MODALS or word in ("is", "are", "was", "were") for word in forms[1:5])
             return in_domain and (takes_object or (not finite and (not also_noun or following.endswith("s"))))
-        if previous in COORDINATORS and verbs:
-            if all(word in COORDINATORS or word in _ADVERBS for word in forms[verbs[-1] + 1 : before]):
-                return True
-            return in_domain and (takes_object or (not also_noun and (names_object or following in COORDINATORS)))
-        return False
+        if previous not in COORDINATORS:
+            return False
+        if verbs and all(word in COORDINATORS or word in _ADVERBS for word in forms[verbs[-1] + 1 : before]):
+            return True
+        leads_on = names_object or following == "to" or (bool(verbs) and following in COORDINATORS)
+        return in_domain and (takes_object or (leads_on and not also_noun))
