@@ -13,7 +13,7 @@ _CIRCUMSTANCES = word_set("without before after during by as at in within via th
 def is_action(clause: Clause) -> bool:
     """Whether a verb outside the ontology names something done, and does not merely lead to another verb."""
     verb = clause.verb
-    if verb.lemma == "be" or verb.relation in ("amod", "compound", "prep") or not verb.form[:1].isalpha():
+    if verb.lemma == "be" or verb.relation == "prep" or not verb.form[:1].isalpha():
         return False
     if verb.lemma in WISHES:
         wanted = clause.stated_object or _embedded(clause)
@@ -26,7 +26,7 @@ def describes(clause: Clause) -> bool:
     verb = clause.verb
     if verb.relation == "relcl":
         return clause.subject is verb.head and not clause.infinitive
-    return verb.relation == "amod" or (verb.relation == "acl" and verb.tag == "VBN" and not clause.infinitive)
+    return verb.relation == "acl" and verb.tag == "VBN" and not clause.infinitive
 
 
 def antecedent(clause: Clause, pronoun: Word) -> Word:

@@ -138,6 +138,8 @@ class Clause:
                 return controller if controller.index < self.verb.index else clause.subject
             if clause.passive and self.verb.relation == "advcl" and above.lemma not in _OBJECT_CONTROL:
                 return None
+            if above.lemma == "be" and (clause.subject is None or clause.subject.form in ("it", "all", "there")):
+                return None  # "it must be possible to reply" names nobody
             return clause.subject if above.index < self.verb.index or above.child("nsubj") else None
         return None
 

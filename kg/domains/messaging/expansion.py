@@ -4,6 +4,7 @@ Only nouns are nodes, and a neighbour must share the word's semantic type or be 
 keeps "those" and "do not involve" out.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import lru_cache
@@ -11,7 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from kg.domains.messaging.corpus import Example
-from kg.domains.messaging.ontology import MSG, OTHER, Concept, Ontology, label_key
+from kg.domains.messaging.ontology import MSG, OTHER, Concept, Ontology, Role, label_key
 from kg.errors import NotFoundError
 from kg.explore.activation import ClassFilter, Spread, activate
 from kg.explore.links import link_graph
@@ -54,6 +55,7 @@ class Expander:
         self._linked = {pair for s, p, o in links if p != RDFS.subClassOf for pair in ((s, o), (o, s))}
         self._graph = Snapshot.of(quad_frame([*links, *self._corpus_links(examples)]))
         self.neighbours = lru_cache(maxsize=1024)(self._neighbours)
+        self.related = lru_cache(maxsize=4096)(self._related)
 
     def _corpus_links(self, examples: Iterable[Example]) -> Iterator[tuple[Term, Term, Term]]:
         for example in examples:
@@ -82,6 +84,17 @@ class Expander:
             else:
                 found.append(Neighbour(self._words[term], OTHER, score, "corpus"))
         return tuple(found)
+
+    def _related(self, role: Role, suggested: tuple[str, ...]) -> tuple[str, ...]:
+        """More fillers for a role: the neighbours of the best suggestions that fit it and were not suggested."""
+        known = [self._ontology.concept_of(text.split()[:-1], text.split()[-1]) for text in suggested]
+        levels: Counter[str] = Counter()
+        for seed in filter(None, known[:3]):
+            for near in self.neighbours(seed.label, 12):
+                concept = self._ontology.concepts.get(f"<{near.iri}>")
+                if role.fits(concept) and concept not in known:
+                    levels.update({near.text: round(1000 * near.score)})
+        return tuple(text for text, _ in levels.most_common())
 
     def _synonyms(self, concept: Concept, word: str) -> Iterator[Neighbour]:
         seen = {label_key(word), label_key(word).removesuffix("s")}

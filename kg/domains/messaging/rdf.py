@@ -1,11 +1,15 @@
 """Statements as RDF, and the examples that such RDF holds once it is in a store."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+import polars as pl
 
 from kg.domains.messaging.corpus import Example
 from kg.domains.messaging.ontology import MSG, Ontology
 from kg.domains.messaging.results import Analysis, Predicate, Statement
+from kg.store.columns import quad_frame
 from kg.store.joins import solve
 from kg.store.snapshot import Snapshot
 from kg.store.terms import RDF, Term, from_python, lexical, literal
@@ -75,6 +79,13 @@ def analysis_triples(analysis: Analysis) -> Iterator[Triple]:
         yield from statement_triples(statement, node)
         yield from ((node, MSG.keyword, literal(keyword)) for keyword in statement.keywords)
     yield from annotation_triples(analysis.document, located, "requirements")
+
+
+def frames(analyses: Iterable[Analysis]) -> Iterator[pl.DataFrame]:
+    """The triples of any number of documents, as quad frames of bounded size."""
+    triples = chain.from_iterable(map(analysis_triples, analyses))
+    while some := list(islice(triples, 100_000)):
+        yield quad_frame(some).unique(maintain_order=True)
 
 
 def saved_examples(graph: Snapshot, ontology: Ontology) -> Iterator[Example]:

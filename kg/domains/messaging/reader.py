@@ -50,7 +50,7 @@ class _Reading:
         predicates = []
         clauses: dict[Word, Clause] = {}
         for word in sentence:
-            if word.is_verb and word.relation != "compound":
+            if word.is_verb and word.relation not in ("compound", "amod"):
                 clause = Clause(sentence, word, clauses).about(word)
                 if word.lemma in self.ontology.verbs or (wanted and actions.is_action(clause)):
                     predicates.append(self._predicate(clause, priority, reason))

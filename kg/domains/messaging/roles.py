@@ -151,8 +151,6 @@ def phrases(clause: Clause, heads: dict[str, Word]) -> dict[str, Phrase]:
         stops.add(head.index)
         if head.head and head.relation in ("pobj", "pcomp"):
             stops.add(head.head.index)
-    if clause.verb.relation == "amod":
-        stops -= {clause.verb.index}
     return {argument: _phrase(sentence, head, stops - {head.index}) for argument, head in heads.items()}
 
 
