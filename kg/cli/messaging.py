@@ -81,7 +81,7 @@ def requirements(
     shown = Format.JSON if json else format or _SUFFIXES.get(output.suffix.lower() if output else "", Format.TABLE)
     totals = Totals()
     with _graph(store, data, save) as graph, documents(docs or []) as batch, ExitStack() as stack:
-        _redirect(stack, output, () if interactive else (*(docs or ()), *(corpus or ()), *(ontology or ())))
+        _redirect(stack, output, chain(docs or (), corpus or (), ontology or (), shapes or (), data or ()))
         if expand is not None:
             found = graph.expand_concept(expand, corpus=corpus or (), ontology=ontology or (), starter=starter)
             rows = ((near.text, near.type, near.score, near.source) for near in found)
@@ -120,7 +120,7 @@ def _redirect(stack: ExitStack, output: Path | None, inputs: Iterable[Path]) -> 
     if output is None:
         return
     if output.resolve() in map(Path.resolve, inputs):
-        raise InputError(f"{output} is one of the inputs; write the report to another file")
+        raise InputError(f"{output} is one of the inputs; write to another file")
     scratch = stack.enter_context(replacing(output))
     stack.enter_context(redirect_stdout(stack.enter_context(scratch.open("w", encoding="utf-8", newline=""))))
 
@@ -130,9 +130,9 @@ def _show(analyses: Iterable[Analysis], shown: Format) -> None:
     from kg.store.formats import serialize
 
     if shown is Format.JSON:
-        json_lines(analyses)
+        report.write_json_lines(analyses, sys.stdout)
     elif shown is Format.HTML:
-        print(report.html(list(analyses)), end="")
+        print(report.html(analyses), end="")
     elif shown is Format.TURTLE:
         sys.stdout.buffer.writelines(serialize(rdf.frames(analyses), "turtle", rdf.PREFIXES))
     else:
@@ -149,13 +149,14 @@ def _tables(analyses: Iterable[Analysis]) -> None:
 
 def _interview(analyses: Iterable[Analysis]) -> None:
     from kg.domains.messaging.refine import refine
+    from kg.domains.messaging.results import joined
 
-    first, *others = list(analyses) or [None]
+    first, *others = list(joined(analyses)) or [None]
     if first is None:
         return
     note("Answer with a number or your own words. Enter skips.")
     if others:
-        json_lines({"id": each.id, "text": refine(each, _ask_gap, _ask_vague)} for each in (first, *others))
+        json_lines({"id": each.id, **each.document.fields, "text": refine(each, _ask_gap, _ask_vague)} for each in (first, *others))
     else:
         print(refine(first, _ask_gap, _ask_vague), end="")
 

@@ -35,7 +35,10 @@ class Messaging(Core):
         from requirements saved in this graph and, with `starter`, from the invented starter corpus. `ontology` and
         `shapes` name files that add domains and rules. With `save`, what was found is written into the graph.
         """
-        found = list(self.iter_requirements(docs, corpus=corpus, ontology=ontology, shapes=shapes, starter=starter))
+        from kg.domains.messaging.results import joined
+
+        parts = self.iter_requirements(docs, corpus=corpus, ontology=ontology, shapes=shapes, starter=starter)
+        found = list(joined(parts))
         if save:
             self.save_requirements(found)
         return found
@@ -43,7 +46,7 @@ class Messaging(Core):
     def iter_requirements(
         self, docs: Documents, *, corpus: Documents = (), ontology: Files = (), shapes: Files = (), starter: bool = True
     ) -> Iterator[Analysis]:
-        """`requirements`, a document at a time and in constant memory."""
+        """`requirements` in constant memory: a long document comes in parts, all but the last `continued`."""
         from kg.text.documents import read_documents
 
         return self._analyser(corpus, ontology, shapes, starter).analyse(read_documents(docs))

@@ -60,7 +60,7 @@ class Analyser:
         return Expander(self._ontology, self._corpus.examples)
 
     def analyse(self, documents: Iterable[Document]) -> Iterator[Analysis]:
-        """One analysis for each document, in order. Short documents share a batch, and a long one fills several."""
+        """The analyses, in order. Short documents share a batch; a long one comes in a part for each batch."""
         waiting: deque[Document] = deque()
 
         def pieces() -> Iterator[tuple[str, Segment] | None]:
@@ -70,8 +70,8 @@ class Analyser:
                 yield None  # the end of a document
 
         stream = pieces()
-        statements: list[Statement] = []
         while batch := list(islice(stream, BATCH)):
+            statements: list[Statement] = []
             read = iter(self._checked([piece for piece in batch if piece]))
             for piece in batch:
                 if piece:
@@ -79,6 +79,8 @@ class Analyser:
                 else:
                     yield Analysis(waiting.popleft(), tuple(statements))
                     statements = []
+            if statements:
+                yield Analysis(waiting[0], tuple(statements), continued=True)
 
     def _checked(self, batch: list[tuple[str, Segment]]) -> list[Statement]:
         statements = self._reader.read(batch)

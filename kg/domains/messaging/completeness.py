@@ -8,9 +8,10 @@ from kg.domains.messaging.ontology import MSG
 from kg.domains.messaging.rdf import statement_triples
 from kg.domains.messaging.results import Problem, Statement
 from kg.shacl import Shapes, validate
+from kg.shacl.report import level_of
 from kg.store.columns import quad_frame
 from kg.store.snapshot import Snapshot
-from kg.store.terms import SH, local_name
+from kg.store.terms import SH, iri, local_name
 
 _STATEMENT = "<https://w3id.org/ontoloom/statement#"
 
@@ -39,14 +40,15 @@ def verdicts(statements: Sequence[Statement], shapes: Shapes, ontology: Snapshot
             continue
         number, *inside = result.focus[len(_STATEMENT) : -1].split("-")
         statement, verdict = statements[int(number)], found[int(number)]
+        level = level_of(iri(result.severity))
         role = local_name(result.path) if result.path and result.path in MSG else ""
-        absent = result.component == SH.MinCountConstraintComponent and result.severity == SH.Violation
+        absent = iri(result.component) == SH.MinCountConstraintComponent and level == "violation"
         if absent and len(inside) == 2 and inside[0] == "predication":
             sense = statement.predicates[int(inside[1])].sense
             if sense and role in sense.roles:
                 verdict.missing[int(inside[1])].add(role)
                 continue
-        verdict.problems.append(Problem(_words(statement, inside), result.message, local_name(result.severity).lower()))
+        verdict.problems.append(Problem(_words(statement, inside), result.message, level))
     return found
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from kg.domains.messaging.corpus import Example
 from kg.domains.messaging.ontology import MSG, Ontology
-from kg.domains.messaging.results import Analysis, Predicate, Statement
+from kg.domains.messaging.results import Analysis, Predicate, Statement, joined
 from kg.store.columns import quad_frame
 from kg.store.joins import solve
 from kg.store.snapshot import Snapshot
@@ -83,7 +83,7 @@ def analysis_triples(analysis: Analysis) -> Iterator[Triple]:
 
 def frames(analyses: Iterable[Analysis]) -> Iterator[pl.DataFrame]:
     """The triples of any number of documents, as quad frames of bounded size."""
-    triples = chain.from_iterable(map(analysis_triples, analyses))
+    triples = chain.from_iterable(map(analysis_triples, joined(analyses)))
     while some := list(islice(triples, 100_000)):
         yield quad_frame(some).unique(maintain_order=True)
 

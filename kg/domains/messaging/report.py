@@ -1,11 +1,18 @@
-"""Analyses as totals, table rows and an HTML page."""
+"""Analyses as totals, table rows, JSON Lines and an HTML page."""
 
-from collections.abc import Iterator, Sequence
+import json
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from itertools import chain
+from tempfile import TemporaryFile
+from typing import TextIO
 from dataclasses import asdict, dataclass
 
-from kg.domains.messaging.results import Analysis, Gap, Statement
+from kg.domains.messaging.results import Analysis, Gap, Statement, joined
 
 HEADERS = ("where", "priority", "words", "finding", "detail")
+_LISTS = ("predicates", "vague", "requirements", "off_topic")
 Row = tuple[str, str | None, str, str, str]
 
 
@@ -60,10 +67,41 @@ def grouped(gap: Gap) -> str:
     return "; ".join(f"{kind}: {', '.join(one.text for one in members)}" for kind, members in gap.groups.items())
 
 
-def html(analyses: Sequence[Analysis]) -> str:
+def write_json_lines(parts: Iterable[Analysis], out: TextIO) -> None:
+    """One object for each document. The lists of a long one wait in temporary files, not in memory."""
+    parts = iter(parts)
+    for first in parts:
+        if first.continued:
+            _write_long(chain([first], parts), out)
+        else:
+            out.write(json.dumps(first.to_json(), ensure_ascii=False) + "\n")
+
+
+def _write_long(parts: Iterator[Analysis], out: TextIO) -> None:
+    with ExitStack() as stack:
+        lists = {name: stack.enter_context(TemporaryFile("w+", encoding="utf-8")) for name in _LISTS}
+        complete = True
+        for part in parts:
+            found = part.to_json()
+            complete &= part.complete
+            for name, spool in lists.items():
+                if found[name]:
+                    spool.write(", " * bool(spool.tell()) + json.dumps(found[name], ensure_ascii=False)[1:-1])
+            if not part.continued:
+                break
+        out.write(json.dumps({"id": part.id, "complete": complete}, ensure_ascii=False)[:-1])
+        for name, spool in lists.items():
+            out.write(f', "{name}": [')
+            spool.seek(0)
+            shutil.copyfileobj(spool, out)
+            out.write("]")
+        out.write("}\n")
+
+
+def html(analyses: Iterable[Analysis]) -> str:
     """A self-contained page."""
     from kg.pages import render
 
     totals = Totals()
-    counted = [totals.add(analysis) for analysis in analyses]
+    counted = [totals.add(analysis) for analysis in joined(analyses)]
     return render("domains/messaging/report.html", title="Requirements report", analyses=counted, totals=totals)

@@ -1,5 +1,6 @@
 """What the analysis of a document gives."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from itertools import chain
 from typing import Any
@@ -179,10 +180,11 @@ class Statement:
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
-    """All that was read from one document."""
+    """All that was read from one document, or one part of it where more is `continued` in the next analysis."""
 
     document: Document
     statements: tuple[Statement, ...]
+    continued: bool = False
 
     @property
     def id(self) -> str:
@@ -226,3 +228,13 @@ class Analysis:
             "requirements": [statement.to_json() for statement in self.requirements],
             "off_topic": [statement.to_json() for statement in self.off_topic],
         }
+
+
+def joined(parts: Iterable[Analysis]) -> Iterator[Analysis]:
+    """One analysis for each document, from the analyses of its parts."""
+    statements: list[Statement] = []
+    for part in parts:
+        statements += part.statements
+        if not part.continued:
+            yield Analysis(part.document, tuple(statements))
+            statements = []
