@@ -44,7 +44,9 @@ def requirements(
     docs: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="DOCS", readable=False, help="Text files, folders, JSON Lines with id and text, or - for standard input."
+            metavar="DOCS",
+            readable=False,
+            help="Text files, folders, JSON Lines with id and text, or - for standard input.",
         ),
     ] = None,
     corpus: Annotated[
@@ -156,7 +158,10 @@ def _interview(analyses: Iterable[Analysis]) -> None:
         return
     note("Answer with a number or your own words. Enter skips.")
     if others:
-        json_lines({"id": each.id, **each.document.fields, "text": refine(each, _ask_gap, _ask_vague)} for each in (first, *others))
+        json_lines(
+            {"id": each.id, **each.document.fields, "text": refine(each, _ask_gap, _ask_vague)}
+            for each in (first, *others)
+        )
     else:
         print(refine(first, _ask_gap, _ask_vague), end="")
 

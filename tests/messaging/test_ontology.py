@@ -56,7 +56,12 @@ def test_role_numbers_follow_propbank(unpack):
 
 @pytest.mark.parametrize(
     ("name", "shows"),
-    [("roles", "send.01"), ("vague-words", "large"), ("attachment-sizes", "large attachment"), ("messages", "#workshop")],
+    [
+        ("roles", "send.01"),
+        ("vague-words", "large"),
+        ("attachment-sizes", "large attachment"),
+        ("messages", "#workshop"),
+    ],
 )
 def test_named_queries(name, shows):
     graph = KnowledgeGraph()

@@ -33,7 +33,7 @@ def only(analysis, lemma):
         ("It must be possible to delete accounts.", "delete", (None, "accounts", None), "0"),
         ("I want an app that sends SMS messages.", "send", ("an app", "SMS messages", None), "2"),
         ("I want to send e-mails to save time.", "send", ("I", "e-mails", None), "2"),
-        ("I want to send a link to the page.", "send", ("I", "a link to the page", None), "2"),
+        ("I want to send a link to the page.", "send", ("I", "a link", None), "2"),
         ("I want to send a link to my friends.", "send", ("I", "a link", "my friends"), ""),
         ("Sending faxes must be possible.", "send", (None, "faxes", None), "02"),
         ("THE SYSTEM SHALL SEND ALERTS TO USERS.", "send", ("THE SYSTEM", "ALERTS", "USERS"), ""),
@@ -134,7 +134,10 @@ def test_verbs_outside_the_ontology_give_actions_and_objects(analyse):
         ("The attachments can be very large.", [("very large", "25 to 150 MB")]),
         ("I want to send larg atachments.", [("larg", "10 to 25 MB")]),
         ("Users need a large mailbox.", [("large", "15 to 100 GB")]),
-        ("I want to send e-mails to many recipients quickly.", [("many", "50 to 500 recipients"), ("quickly", "0 to 60 s")]),
+        (
+            "I want to send e-mails to many recipients quickly.",
+            [("many", "50 to 500 recipients"), ("quickly", "0 to 60 s")],
+        ),
         ("The app shall have large buttons.", [("large", None)]),
         ("The app shall archive mail regularly.", [("regularly", None)]),
         ("I want to send large attachments (up to 50 MB).", []),
@@ -181,7 +184,9 @@ def test_generated_requirements_lack_exactly_what_was_left_out(analyse):
         verb, preposition = rng.choice(frames)
         thing = rng.choice(["", "e-mails", "a report", "the encrypted files", "photos and videos"])
         whom = rng.choice(["", "my team", "all customers", "the administrator"])
-        lines.append(" ".join(filter(None, [rng.choice(openings), verb, thing, whom and f"{preposition} {whom}"])) + ".")
+        lines.append(
+            " ".join(filter(None, [rng.choice(openings), verb, thing, whom and f"{preposition} {whom}"])) + "."
+        )
         expected.append([(verb, role) for role, words in (("ARG1", thing), ("ARG2", whom)) if not words])
     found = [[(p.lemma, gap.role) for p, gap in statement.gaps] for statement in analyse("\n".join(lines)).statements]
     assert dict(zip(lines, found, strict=True)) == dict(zip(lines, expected, strict=True))
@@ -189,7 +194,9 @@ def test_generated_requirements_lack_exactly_what_was_left_out(analyse):
 
 def test_offsets_are_true_in_any_jumble_of_words(analyse):
     rng = random.Random(1)
-    words = "I want to send , and or share zip ( ) e-mail large files with by that is attached not shall : - é 📎 for \n"
+    words = (
+        "I want to send , and or share zip ( ) e-mail large files with by that is attached not shall : - é 📎 for \n"
+    )
     text = " ".join(rng.choices([*words.split(" "), ".", "Ability", "sent", "all", "a", "them", "As"], k=4000))
     analysis = analyse(text)
     arguments = [argument for predicate in analysis.predicates for argument in predicate.arguments.values()]

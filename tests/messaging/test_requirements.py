@@ -20,7 +20,8 @@ LIBRARY = """
 :Book rdfs:label "book" ; msg:semanticType "medium" .
 :lend a msg:Sense ; msg:verb "lend" ; msg:role
   [ msg:argument msg:ARG1 ; rdfs:label "thing lent" ; msg:position msg:Object ; msg:filledBy :Book ] ,
-  [ msg:argument msg:ARG2 ; rdfs:label "borrower" ; msg:preposition "to" ; msg:required true ; msg:filledBy :Borrower ] .
+  [ msg:argument msg:ARG2 ; rdfs:label "borrower" ; msg:preposition "to" ;
+    msg:required true ; msg:filledBy :Borrower ] .
 :thick a msg:VagueQuantity ; msg:word "thick" ; msg:about :Book ; msg:low 500 ; msg:high 2000 ; msg:unit "pages" .
 """
 
@@ -210,8 +211,8 @@ def test_without_the_model_the_command_says_what_to_run(cli, monkeypatch):
     assert "-m spacy download en_core_web_sm" in outcome.stderr
 
 
-def test_the_route_gives_what_the_library_gives(client):
-    graph = KnowledgeGraph()
+def test_the_route_gives_what_the_library_gives(client, tmp_path):
+    graph = KnowledgeGraph(tmp_path / "store")
     http = client(graph)
     documents = [{"id": "a", "text": f"{PAPER} Hello. Users need large buttons."}]
     assert http.post("/api/requirements", json={"documents": documents}).json() == [

@@ -51,16 +51,19 @@ def objects(clause: Clause, acted_on: Word | None) -> list[Word]:
     if target is None or target.is_verb or describes(clause):
         return []
     target = antecedent(clause, target)
-    return [word for word in target.conjuncts() if word.tag not in ("PRP", "WDT", "WP", "DT", "IN") and word.form != "etc"]
+    return [
+        word for word in target.conjuncts() if word.tag not in ("PRP", "WDT", "WP", "DT", "IN") and word.form != "etc"
+    ]
 
 
 def _oblique(clause: Clause) -> Word | None:
     """The noun of "click on the address"."""
     verb = clause.last_partner
     for child in verb.children:
-        if child.relation in ("prep", "dative") and child.index > verb.index:
-            if child.form not in _CIRCUMSTANCES or (child.form in ("in", "at", "of") and child.index == verb.index + 1):
-                return child.child("pobj")
+        adjoins = child.form in ("in", "at", "of") and child.index == verb.index + 1
+        follows = child.relation in ("prep", "dative") and child.index > verb.index
+        if follows and (adjoins or child.form not in _CIRCUMSTANCES):
+            return child.child("pobj")
     return None
 
 

@@ -67,13 +67,19 @@ class Clause:
     @cached_property
     def passive(self) -> bool:
         verb = self.verb
-        if verb.form.endswith("ed") and form_at(self.sentence, verb.index + 1) in ("is", "are") and verb.relation != "acl":
+        if (
+            verb.form.endswith("ed")
+            and form_at(self.sentence, verb.index + 1) in ("is", "are")
+            and verb.relation != "acl"
+        ):
             return True
         if verb.child("auxpass", "nsubjpass", "agent") and verb.tag in ("VBN", "VBD"):
             return True
         if verb.tag == "VBD" and verb.relation in ("amod", "acl"):
             return True
-        if verb.tag != "VBN" or any(child.lemma in ("have", "'ve") for child in verb.children if child.relation == "aux"):
+        if verb.tag != "VBN" or any(
+            child.lemma in ("have", "'ve") for child in verb.children if child.relation == "aux"
+        ):
             return False
         if self.leader and not verb.child("nsubj"):
             return self.about(self.leader).passive
@@ -106,7 +112,9 @@ class Clause:
         verb = self.verb
         if form_at(self.sentence, verb.index + 1) in ("is", "are"):
             return self._noun_from(verb.index + 2)
-        finding = next((word for word in self.sentence[max(0, verb.index - 1) : verb.index + 5] if word.form == "find"), None)
+        finding = next(
+            (word for word in self.sentence[max(0, verb.index - 1) : verb.index + 5] if word.form == "find"), None
+        )
         return self._noun_from(max(finding.index, verb.index) + 1) if finding else None
 
     def _for_whom(self) -> Word | None:
@@ -163,7 +171,10 @@ class Clause:
         if not self.passive:
             return self.subject
         for preposition, noun in self.prepositions():
-            if preposition.form == "by" and (preposition.relation == "agent" or preposition.head is self.last_partner):
+            can_act = noun.concept is not None and noun.concept.type in ("human", "organisation", "software")
+            if preposition.form == "by" and (
+                can_act or (noun.concept is None and preposition.head is self.last_partner)
+            ):
                 return noun
         return None
 
@@ -173,8 +184,6 @@ class Clause:
         verb = self.last_partner
         dative = verb.child("dative")
         if dative and dative.is_nominal:
-            if dative.concept and dative.concept.type != "human" and self.sentence[dative.index + 1 :][:1] == [verb.child("dobj")]:
-                return None  # "send SMS messages"
             return dative
         first = self._noun_from(verb.index + 1)
         if first is None or self.passive:
@@ -232,12 +241,16 @@ class Clause:
             elif word.tag in ("IN", "TO") and word.relation != "aux" and (in_reach or word.head in (verb, self.verb)):
                 noun = word.child("pobj", "pcomp") or self._noun_from(word.index + 1)
                 before = self.sentence[word.index - 1]
-                if noun and (before is verb or word.form != "to" or before.lemma not in _NOT_A_PLACE or self._sent(before, noun)):
+                if noun and (
+                    before is verb or word.form != "to" or before.lemma not in _NOT_A_PLACE or self._sent(before, noun)
+                ):
                     yield word, noun
 
     def _sent(self, before: Word, noun: Word) -> bool:
         """Whether "a link to Ann" names a recipient, as "a link to the page" does not."""
-        return before is self.stated_object and (noun.tag in ("PRP", "NNP") or bool(noun.concept and noun.concept.type == "human"))
+        return before is self.stated_object and (
+            noun.tag in ("PRP", "NNP") or bool(noun.concept and noun.concept.type == "human")
+        )
 
     def distant_prepositions(self) -> Iterator[tuple[Word, Word]]:
         """The prepositions after a clause that describes the object: "send files that are large to Ann"."""

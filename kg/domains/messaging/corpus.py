@@ -49,6 +49,12 @@ def examples_in(statements: Iterable[Statement], source: str) -> Iterator[Exampl
                     )
 
 
+def _mid_sentence(example: Example) -> str:
+    """A filler without the capital that it had for opening its sentence."""
+    opened = example.sentence.startswith(example.text) and example.text.split()[0].istitle()
+    return example.text[0].lower() + example.text[1:] if opened else example.text
+
+
 class Corpus:
     """Examples by verb and role, ranked for a gap by TF-IDF cosine."""
 
@@ -90,7 +96,9 @@ class Corpus:
         found: dict[tuple[str, str], Suggestion] = {}
         for example, score in self._indexes[sense, role].best(keywords):
             kind = example.concept.type if example.concept else OTHER
-            suggestion = Suggestion(example.text, kind, example.number, round(score, 3), example.source, example.sentence)
+            suggestion = Suggestion(
+                _mid_sentence(example), kind, example.number, round(score, 3), example.source, example.sentence
+            )
             found.setdefault((label_key(example.head), example.number), suggestion)
             if len(found) == MOST_SUGGESTIONS:
                 return tuple(found.values())

@@ -72,7 +72,9 @@ class Expander:
         *modifiers, noun = word.split() or [""]
         concept = self._ontology.concept_of(modifiers, noun)
         forms = (noun.lower(), noun.lower().removesuffix("s"))
-        origin = concept.term if concept else next((node for node in map(_word_node, forms) if node in self._words), None)
+        origin = (
+            concept.term if concept else next((node for node in map(_word_node, forms) if node in self._words), None)
+        )
         if origin is None:
             raise NotFoundError(f"{word!r} is in neither the ontology nor the corpus")
         found = list(self._synonyms(concept, word))[: limit // 3] if concept else []

@@ -156,4 +156,9 @@ def _completes(clause: Clause, above: Word) -> bool:
 def is_command(clause: Clause) -> bool:
     """Whether the verb is an imperative, whose actor is the system that is being specified."""
     top = _chain(clause)[-1]
-    return top.tag == "VB" and top.head is None and not clause.about(top).subject and top.form not in ABILITIES
+    return (
+        top.tag == "VB"
+        and top.head is None
+        and not top.child("nsubj", "nsubjpass", "csubj")
+        and top.form not in ABILITIES
+    )

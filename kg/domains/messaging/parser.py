@@ -56,7 +56,9 @@ class Parser:
         tables = self._nlp.get_pipe("lemmatizer").lookups
         bases, irregular = tables.get_table("lemma_index"), tables.get_table("lemma_exc")
         classes = ("noun", "verb", "adj", "adv")
-        english = set(self._nlp.Defaults.stop_words).union(*(table[name] for name in classes for table in (bases, irregular)))
+        english = set(self._nlp.Defaults.stop_words).union(
+            *(table[name] for name in classes for table in (bases, irregular))
+        )
         irregular_verbs = {form: lemmas[0] for form, lemmas in irregular["verb"].items()}
         self._speller = Speller(ontology, english, irregular_verbs)
         self._reworder = Reworder(ontology, english, frozenset(bases["verb"]))
@@ -120,9 +122,12 @@ class Parser:
 
 
 def _mend(sentence: Sentence) -> None:
-    """Undo two habitual mistakes of the model with participles."""
+    """Undo habitual mistakes of the model."""
     for word, following in pairwise(sentence):
-        if word.tag in ("VBN", "VBD") and word.index and sentence[word.index - 1].form in ("all", "the", "a", "any"):
+        if word.relation == "dative" and following.relation == "dobj" and word.head is following.head:
+            if word.concept and word.concept.type != "human":  # "send SMS messages"
+                word.attach(following, "compound")
+        elif word.tag in ("VBN", "VBD") and word.index and sentence[word.index - 1].form in ("all", "the", "a", "any"):
             # "all sent and received mail"
             noun = next((later for later in sentence[word.index : word.index + 5] if later.is_nominal), None)
             if noun and word.relation != "amod" and word.head and following.tag.startswith(("NN", "CC", "JJ")):

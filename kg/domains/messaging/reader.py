@@ -102,7 +102,7 @@ class _Reading:
             words = [word for word in words if (word.start < lead_in.end) == (head.start < lead_in.end)]
         start, end = words[0].start, words[-1].end
         meant = actions.antecedent(clause, head) if clause else head
-        particular = any(word.form in _POINTING or word.is_verb and word.relation != "amod" for word in words)
+        particular = any(word.form in _POINTING or (word.is_verb and word.relation != "amod") for word in words)
         common = head.tag in ("NN", "NNS") or (head.tag.startswith("NN") and head.concept is not None)
         return Argument(
             text=" ".join(self.text[start:end].split()),

@@ -36,7 +36,8 @@ def refine(analysis: Analysis, ask_gap: AskGap, ask_vague: AskVague = lambda sta
 
 
 def _fill(predicate: Predicate, answers: dict[str, str]) -> Iterator[Insertion]:
-    assert predicate.sense is not None
+    if predicate.sense is None:
+        return
     places = predicate.places
     after: list[str] = []
     for name, answer in sorted(answers.items(), key=lambda item: (item[0] == "ARG0", item[0])):

@@ -4,10 +4,10 @@ import json
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import asdict, dataclass
 from itertools import chain
 from tempfile import TemporaryFile
 from typing import TextIO
-from dataclasses import asdict, dataclass
 
 from kg.domains.messaging.results import Analysis, Gap, Statement, joined
 

@@ -175,7 +175,12 @@ class Statement:
         if not self.is_requirement:
             return found
         problems = [asdict(problem) for problem in self.problems]
-        return found | {"priority": self.priority, "persona": self.persona, "gaps": len(self.gaps), "problems": problems}
+        return found | {
+            "priority": self.priority,
+            "persona": self.persona,
+            "gaps": len(self.gaps),
+            "problems": problems,
+        }
 
 
 @dataclass(frozen=True, slots=True)

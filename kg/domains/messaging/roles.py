@@ -127,7 +127,12 @@ def _marked_roles(clause: Clause, sense: Sense, acted_on: Word | None) -> dict[s
                 break
     for preposition, noun in clause.distant_prepositions():
         for role in sense.roles.values():
-            if role.required and role is not thing and preposition.form in role.prepositions and role.fits(noun.concept):
+            if (
+                role.required
+                and role is not thing
+                and preposition.form in role.prepositions
+                and role.fits(noun.concept)
+            ):
                 found.setdefault(role.argument, noun)
     return found
 
@@ -162,7 +167,9 @@ def _phrase(sentence: Sentence, head: Word, stops: Collection[int]) -> Phrase:
     while last + 1 in inside and last + 1 not in stops:
         last += 1
     if last + 1 in stops and not head.is_verb:
-        last = min((word.index - 1 for word in sentence[head.index + 1 : last + 1] if _opens_clause(word)), default=last)
+        last = min(
+            (word.index - 1 for word in sentence[head.index + 1 : last + 1] if _opens_clause(word)), default=last
+        )
     while last > head.index and _is_loose(sentence, last):
         last -= 1
     marks = [word.form for word in sentence[first : last + 1]]

@@ -41,7 +41,11 @@ class Speller:
         others = {word for phrase in (*ontology.quantities, *ontology.priorities) for word in phrase.split()}
         # Ties go to the first: verbs matter most, and base forms before the rest.
         self._targets: dict[str, list[str]] = {}
-        for word in (*sorted(ontology.verbs), *sorted(others), *sorted({*nouns, *map(plural, nouns), *self.verb_forms})):
+        for word in (
+            *sorted(ontology.verbs),
+            *sorted(others),
+            *sorted({*nouns, *map(plural, nouns), *self.verb_forms}),
+        ):
             self._targets.setdefault(word[0], []).append(word)
         self._known = {*english, *irregular_verbs, *nouns, *others, *self.verb_forms}
         self.correct = lru_cache(maxsize=50_000)(self._correct)

@@ -11,7 +11,9 @@ from kg.text.tokens import word_set
 
 _LONGEST_PHRASE = 3
 _NOT_VAGUE_AFTER = word_set("how as no")
-_BOUNDS = word_set("of up to over under above below than at least most more less within ( , i.e. e.g. max maximum : > <")
+_BOUNDS = word_set(
+    "of up to over under above below than at least most more less within ( , i.e. e.g. max maximum : > <"
+)
 _AMOUNTS = word_set("number amount lot volume size")
 
 

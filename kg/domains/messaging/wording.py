@@ -17,8 +17,8 @@ OBJECT_PRONOUNS = word_set("me you him her us them it myself yourself themselves
 COORDINATORS = word_set("and or , / & and/or nor then but")
 _BEFORE_VERB = MODALS | word_set("please plz i we they do does did")
 _BEFORE_INFINITIVE = word_set(
-    "want wants need needs like love able unable ability capability possible possibility option how wish prefer have has "
-    "order used allowed required permitted permission way try"
+    "want wants need needs like love able unable ability capability possible possibility option how wish prefer "
+    "have has order used allowed required permitted permission way try"
 )
 _ADVERBS = word_set("not n't never also always just only then still first now either both neither")
 _OPENERS = {
