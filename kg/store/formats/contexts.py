@@ -1,8 +1,13 @@
 """JSON-LD contexts that a document refers to, fetched only from where it may reach."""
 
 import json
+from pathlib import Path, PurePosixPath
 from typing import Any
+from urllib.parse import urljoin, urlsplit
+from urllib.request import url2pathname
 
+from kg.errors import InputError, NotAllowedError, TooLargeError
+from kg.settings import Settings
 from kg.store.formats.document import Document
 from kg.store.formats.problems import ParseError, Problem
 
@@ -90,14 +95,14 @@ class Contexts:
         """A context document and its final URL. Local files are within reach only where `folder` is given."""
         address, name = urlsplit(url), self._document.source.name
         if address.scheme in ("http", "https"):
-            if is_allowed(url, self._document.allow_hosts):
-                return _download(url, self._document.allow_hosts)
+            if self._document.settings.allows(url):
+                return _download(url, self._document.settings)
             copy = folder and folder / (PurePosixPath(address.path).name or f"{address.hostname}.jsonld")
             if copy and copy.is_file() and copy != self._document.source.content:
                 return copy.read_bytes(), copy.resolve().as_uri()
             raise NotAllowedError(
                 f"{name} needs the JSON-LD context {url}, and {address.hostname} is not an allowed host. "
-                f"Allow it with KG_ALLOW_HOSTS={address.hostname}, or "
+                f"Allow it with --allow-host or KG_ALLOW_HOSTS, or "
                 + (f"save a copy as {copy}." if copy else "put the context in the document.")
             )
         if address.scheme != "file" or folder is None:
@@ -108,11 +113,11 @@ class Contexts:
         return path.read_bytes(), url
 
 
-def _download(url: str, allow_hosts: Sequence[str]) -> tuple[bytes, str]:
+def _download(url: str, settings: Settings) -> tuple[bytes, str]:
     import httpx
 
     def check(request: httpx.Request) -> None:
-        if not is_allowed(str(request.url), allow_hosts):
+        if not settings.allows(str(request.url)):
             raise NotAllowedError(f"The JSON-LD context {url} leads to {request.url.host}, which is not allowed.")
 
     accept = {"Accept": "application/ld+json, application/json"}
@@ -130,7 +135,3 @@ def _download(url: str, allow_hosts: Sequence[str]) -> tuple[bytes, str]:
             return bytes(body), str(response.url)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise InputError(f"Cannot fetch the JSON-LD context {url}: {error}") from None
-
-
-def is_allowed(url, hosts):
-    return urlsplit(url).hostname in hosts

@@ -1,10 +1,11 @@
 """What every reader is given: the bytes of one document, the options, and a place to report to."""
 
 import codecs
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from kg.errors import TooLargeError
+from kg.settings import Settings
 from kg.store.formats.problems import ParseError, Problem
 from kg.store.formats.sources import Source
 
@@ -16,7 +17,7 @@ class Document:
     source: Source
     base: str
     skip_bad: bool = False
-    allow_hosts: Sequence[str] = ()
+    settings: Settings = field(default_factory=Settings)
     advance: Callable[[int], None] | None = None
     prefixes: dict[str, str] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)

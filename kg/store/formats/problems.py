@@ -31,3 +31,9 @@ class ParseError(InputError):
 
     def details(self) -> dict[str, Any]:
         return self.problem.to_json()
+
+
+class LossError(InputError):
+    """Data that the chosen format cannot hold."""
+
+    status = 406

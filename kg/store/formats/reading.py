@@ -1,8 +1,8 @@
 """Reading documents of any syntax as quad frames."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
 from typing import cast
@@ -11,6 +11,7 @@ import polars as pl
 import pyoxigraph as ox
 
 from kg.errors import InputError, TooLargeError
+from kg.settings import Settings
 from kg.store.columns import quad_frame
 from kg.store.formats.blanks import BlankLabels
 from kg.store.formats.document import Document
@@ -48,31 +49,31 @@ class Reading:
     graph: str | None = None
     base: str | None = None
     skip_bad: bool = False
-    allow_hosts: Sequence[str] = ()
+    settings: Settings = field(default_factory=Settings)
     progress: Progress | None = None
-    bindings: list[dict[str, str]] = field(default_factory=list, init=False)
+    bindings: dict[str, dict[str, str]] = field(default_factory=dict, init=False)
     problems: list[Problem] = field(default_factory=list, init=False)
     count: int = field(default=0, init=False)
 
     @property
     def prefixes(self) -> dict[str, str]:
         """Prefix names with their namespaces. Where files differ, the first one wins."""
-        return {name: iri for binding in reversed(self.bindings) for name, iri in binding.items()}
+        return {name: iri for binding in reversed(self.bindings.values()) for name, iri in binding.items()}
 
     def frame(self) -> pl.DataFrame:
         """All the quads as one frame. A quad that is stated twice appears twice."""
         return pl.concat([quad_frame(), *self])
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
-        self.bindings, self.problems, self.count = [], [], 0
+        self.bindings, self.problems, self.count = {}, [], 0
         done, total = 0, sum(source.size for source in self.sources)
         for source in self.sources:
             advance = partial(self._advance, source.name, done, total)
-            document = Document(source, self.base or source.base, self.skip_bad, self.allow_hosts, advance)
+            document = Document(source, self.base or source.base, self.skip_bad, self.settings, advance)
             for frame in self._frames(document):
                 self.count += frame.height
                 yield frame if self.graph is None else frame.with_columns(pl.col("g").replace("", self.graph))
-            self.bindings.append(document.prefixes)
+            self.bindings[source.name] = document.prefixes
             self.problems += document.problems
             done += source.size
 
@@ -103,7 +104,7 @@ def read(
     graph: str | None = None,
     base: str | None = None,
     skip_bad: bool = False,
-    allow_hosts: Sequence[str] = (),
+    settings: Settings | None = None,
     progress: Progress | None = None,
 ) -> Reading:
     """Read files, folders, `-` or open files, and `data` as the text of one more document.
@@ -119,8 +120,10 @@ def read(
             ox.NamedNode(base)
         except ValueError as error:
             raise InputError(f"The base {base!r} is not an absolute IRI: {error}") from None
-    documents = find_sources(sources) + ([] if data is None else [Source.of_data(data)])
-    return Reading(documents, syntax_named(format) if format else None, graph, base, skip_bad, allow_hosts, progress)
+    settings = settings or Settings.from_environment()
+    given = find_sources(sources) + ([] if data is None else [Source.of_data(data)])
+    documents = [replace(source, max_ratio=settings.max_decompression_ratio) for source in given]
+    return Reading(documents, syntax_named(format) if format else None, graph, base, skip_bad, settings, progress)
 
 
 def read_snapshot(

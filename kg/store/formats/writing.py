@@ -1,33 +1,103 @@
 """Writing quad frames in any syntax."""
 
+import bz2
+import gzip
+import lzma
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from importlib import import_module
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, TypeAlias
 
 import polars as pl
-import pyoxigraph as ox
 
-from kg.store.formats.syntaxes import syntax_named
+from kg.errors import InputError
+from kg.files import replacing
+from kg.store.columns import quad_frame
+from kg.store.formats.problems import LossError
+from kg.store.formats.sources import zstd  # type: ignore[attr-defined]
+from kg.store.formats.syntaxes import SYNTAXES, Syntax, syntax_named, syntax_of_name
+from kg.store.formats.writers.text import pieces
 
-Quads = pl.DataFrame | Iterable[pl.DataFrame]
+Quads: TypeAlias = pl.DataFrame | Iterable[pl.DataFrame]
+OnLoss: TypeAlias = Callable[[pl.DataFrame], None]
+"""Is given the triples that an OWL or OBO document cannot hold, which are then left out."""
+
+_WRITERS = {"ttl": "turtle", "trig": "turtle", "rdf": "rdfxml", "jsonld": "jsonld"}
+_ONTOLOGY_WRITERS = {"ofn": "owl.writer", "obo": "obo.writer"}
+_COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
+    ".bz2": lambda file: bz2.BZ2File(file, "wb"),
+    ".xz": lambda file: lzma.LZMAFile(file, "wb", preset=2),  # noqa: SIM115
+    ".zst": lambda file: zstd.ZstdFile(file, "wb"),
+    ".zstd": lambda file: zstd.ZstdFile(file, "wb"),
+}
+WRITABLE = ("nq", "nt", *_WRITERS, *_ONTOLOGY_WRITERS)
 
 
-def serialize(quads: Quads, format: str, prefixes: Mapping[str, str] | None = None) -> Iterator[bytes]:
-    """The document in pieces."""
-    syntax = syntax_named(format)
-    frame = quads if isinstance(quads, pl.DataFrame) else pl.concat(quads)
-    columns = "spog" if syntax.graphs and "g" in frame.columns else "spo"
-    text = "".join(frame.select(pl.concat_str(*columns, pl.lit(".\n"), separator=" ")).to_series())
-    kind = ox.RdfFormat.from_extension(syntax.name)
-    yield ox.serialize(ox.parse(text, ox.RdfFormat.N_QUADS), format=kind, prefixes=dict(prefixes or {})) or b""
+def output_syntax(format: str | None, out: object = None) -> Syntax:
+    """The syntax that is named, else the one that a path's extension means, else N-Quads, which holds anything."""
+    if format:
+        syntax = syntax_named(format)
+    elif not isinstance(out, str | os.PathLike) or not Path(out).suffix:
+        syntax = SYNTAXES["nq"]
+    elif (named := syntax_of_name(str(out))) is not None:
+        syntax = named
+    else:
+        raise InputError(f"The extension of {out} names no format. Choose one of {', '.join(WRITABLE)}.")
+    if syntax.name not in WRITABLE:
+        raise InputError(f"{syntax.title} is read but not written. Choose one of {', '.join(WRITABLE)}.")
+    return syntax
+
+
+def serialize(
+    quads: Quads, format: str, prefixes: Mapping[str, str] | None = None, *, on_loss: OnLoss | None = None
+) -> Iterator[bytes]:
+    """The document in pieces. A format without graphs gets their union; the column `g` may be absent.
+
+    N-Triples and N-Quads follow the frames as they come. The other formats are sorted, so the same graph gives the
+    same bytes. Data that the format cannot hold raises LossError before the first piece.
+    """
+    syntax = output_syntax(format)
+    frames = [quads] if isinstance(quads, pl.DataFrame) else quads
+    frames = (
+        frame.select("s", "p", "o", g=pl.col("g") if syntax.graphs and "g" in frame.columns else pl.lit(""))[
+            : len(frame)
+        ]
+        for frame in frames
+    )
+    if syntax.name in ("nq", "nt"):
+        graph = pl.when(pl.col("g") != "").then("g")
+        line = pl.concat_str("s", "p", "o", graph, pl.lit(".\n"), separator=" ", ignore_nulls=True)
+        for frame in frames:
+            yield from pieces(frame.unique(maintain_order=True) if isinstance(quads, pl.DataFrame) else frame, line)
+        return
+    whole, names = pl.concat([quad_frame(), *frames]).unique(), dict(prefixes or {})
+    if syntax.name in _WRITERS:
+        yield from import_module(f"{__package__}.writers.{_WRITERS[syntax.name]}").document(whole, names)
+        return
+    text, lost = import_module(f"{__package__}.{_ONTOLOGY_WRITERS[syntax.name]}").document(whole, names)
+    if lost.height and on_loss is None:
+        examples = "".join(f"\n  {' '.join(row)[:300]}" for row in lost.select("s", "p", "o").head(5).rows())
+        raise LossError(f"{syntax.title} cannot hold {lost.height:,} of the triples; Turtle can. Among them:{examples}")
+    if lost.height and on_loss:
+        on_loss(lost)
+    yield text.encode()
 
 
 def write(
-    quads: Quads, out: str | os.PathLike[str] | IO[bytes], format: str, prefixes: Mapping[str, str] | None = None
+    quads: Quads,
+    out: str | os.PathLike[str] | IO[bytes],
+    format: str | None = None,
+    prefixes: Mapping[str, str] | None = None,
+    *,
+    on_loss: OnLoss | None = None,
 ) -> None:
-    """Write to a path or a binary file."""
-    if isinstance(out, str | os.PathLike):
-        Path(out).write_bytes(b"".join(serialize(quads, format, prefixes)))
-    else:
-        out.writelines(serialize(quads, format, prefixes))
+    """Write to a binary file, or to a path, whole or not at all. A path's extension can choose compression."""
+    document = serialize(quads, output_syntax(format, out).name, prefixes, on_loss=on_loss)
+    if not isinstance(out, str | os.PathLike):
+        out.writelines(document)
+        return
+    compressor = _COMPRESSORS.get(Path(out).suffix.lower(), lambda file: file)
+    with replacing(out) as draft, draft.open("wb") as file, compressor(file) as stream:
+        stream.writelines(document)

@@ -1,0 +1,1 @@
+"""Readable, stable writers for the RDF syntaxes that group triples by subject."""
