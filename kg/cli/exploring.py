@@ -40,7 +40,7 @@ MethodOption = Annotated[
     str, typer.Option(metavar="leiden|mcode", help="Divide the whole graph, or find overlapping dense regions.")
 ]
 ResolutionOption = Annotated[
-    float | None, typer.Option(help="Leiden's resolution: higher gives more and smaller themes. Default: 0.5")
+    float | None, typer.Option(help="Leiden's resolution: higher gives more and smaller themes. Default: 0.45")
 ]
 
 

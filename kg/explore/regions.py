@@ -18,7 +18,7 @@ from kg.store import paths
 from kg.store.snapshot import Snapshot
 from kg.store.terms import OWL, Term
 
-RESOLUTION = 0.5
+RESOLUTION = 0.45
 _LARGEST_CLIQUE = 100  # more resources than this with one value are merged, as their clique would hold together anyway
 _SEED = 1
 
@@ -115,7 +115,7 @@ def _leiden(matrix: csr_array, resolution: float) -> Array:
         resolution=resolution,
         seed=_SEED,
         iterations=2,
-        trials=max(1, min(8, 200_000 // core.nnz)),
+        trials=max(1, min(24, 400_000 // core.nnz)),
     )
     labels = np.arange(len(host)) + count
     labels[np.flatnonzero(linked)[list(communities)]] = list(communities.values())

@@ -180,8 +180,9 @@ def _described(atlas: Atlas, ranked: pl.DataFrame, degrees: Array, prefix: str) 
     """`ranked` has each theme's members in order, with their links inside it."""
     ids = ranked["member"].to_numpy()
     ranked = ranked.with_columns(degree=pl.Series(degrees[ids]), part=pl.Series(atlas.owners[ids] > 0))
-    # Nameless parts outnumber what they are parts of, so they name a theme only where it has nothing else.
-    wholes = ranked.filter(~pl.col("part") | pl.col("part").all().over("region"))
+    # Nameless parts and dead ends outnumber what they hang on, so they name a theme only where it has little else.
+    minor = pl.col("part") | (pl.col("degree") < 2)
+    wholes = ranked.filter(~minor | ((~minor).sum().over("region") < _NAMED_BY))
     central = wholes.group_by("region", maintain_order=True).head(_NAMED_BY)
     classes = wholes.join(specific_types(atlas.snapshot), left_on="member", right_on="s").group_by("region", "o").len()
     classes = classes.sort("region", "len", "o", descending=[False, True, False])

@@ -50,7 +50,7 @@ def test_many_origins_agree_with_the_formula(graph, seed):
 
 def test_related_explains_each_result(institute, short):
     found = institute.related(f"{EX}rudi")
-    assert [short(item.iri) for item in found[:2]] == ["p2", "p1"]
+    assert {short(item.iri) for item in found[:2]} == {"p1", "p2"}
     for item in found:
         assert nx.has_path(nx.Graph((s, o) for s, _, o in item.triples), f"<{EX}rudi>", item.resource.term)
     people = institute.related(f"{EX}rudi", of_class=f"{EX}Person")

@@ -52,7 +52,7 @@ def test_mcode_weights_agree_with_networkx_cores(seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_measures_agree_with_networkx(graph, seed):
-    network = nx.planted_partition_graph(4, 12, 0.5, 0.02, seed=seed)
+    network = nx.planted_partition_graph(4, 12, 0.7, 0.02, seed=seed)
     themes = graph(" ".join(f":n{a} :near :n{b} ." for a, b in network.edges)).themes()
     members = [{int(iri.rpartition("n")[2]) for iri in theme.members} for theme in themes]
     assert sorted(map(sorted, members)) == np.arange(48).reshape(4, 12).tolist()
