@@ -7,10 +7,10 @@ from functools import cached_property
 import polars as pl
 
 from kg.store.columns import ID_SCHEMA, POSITIONS
-from kg.store.terms import UNNAMED, Term
+from kg.store.terms import INFERRED, UNNAMED, Term
 
-UNNAMED_ID = 0
-"""The id of the unnamed graph, in every dictionary."""
+UNNAMED_ID, INFERRED_ID = 0, 1
+"""The ids of the unnamed graph and of the graph of inferences, in every dictionary."""
 
 _FEW = 64  # up to this many terms, Python is quicker than a Polars call
 _REMEMBERED = 50_000
@@ -53,7 +53,7 @@ class Dictionary:
     """
 
     def __init__(self, table: _Table | None = None, recent: dict[Term, int] | None = None) -> None:
-        self._table = table or _Table(pl.Series([UNNAMED]))
+        self._table = table or _Table(pl.Series([UNNAMED, INFERRED]))
         self._recent = recent or {}
 
     @classmethod
@@ -100,12 +100,6 @@ class Dictionary:
         """The term of each id; null stays null."""
         return self.all.gather(ids).alias(ids.name)
 
-    def extends(self, older: "Dictionary") -> bool:
-        """Whether every id of another dictionary means the same here."""
-        if self._table is older._table:
-            return older._recent.items() <= self._recent.items()
-        return self.all.head(len(older)).equals(older.all)
-
     def extended(self, terms: pl.Series | Iterable[Term]) -> "Dictionary":
         """This dictionary with those of `terms` that it lacks."""
         if not isinstance(terms, pl.Series):
@@ -134,5 +128,7 @@ class Dictionary:
         ids = ids.scatter(missing, numbers)
         if len(self._recent) + len(new) <= max(2048, len(self) // 256):
             return Dictionary(self._table, self._recent | dict(zip(new, numbers, strict=True))), ids
-        order = pl.int_range(len(new) + 1, dtype=pl.UInt32, eager=True) if len(self) == 1 else None
+        old = pl.DataFrame({"term": self.all}).with_row_index("id")
+        old = old.sort("term") if self._recent else old[self._table.order]
+        order = old.merge_sorted(pl.DataFrame({"id": numbers, "term": new}), "term")["id"]
         return Dictionary(_Table(pl.concat([self.all, new]), order)), ids

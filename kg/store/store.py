@@ -4,7 +4,7 @@ import getpass
 import shutil
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -131,9 +131,6 @@ class Store:
             no_return()
             self._record(transaction, change)
         self._save_if_worthwhile()
-        for upkeep in change.afterwards if change else ():
-            with suppress(OSError):
-                upkeep()
 
     def set_state(self, name: str, value: object) -> None:
         """Keep a JSON value with the store; None drops it. Inside a transaction, it lasts only if that does."""

@@ -1,8 +1,8 @@
 """Writes that are staged in private, to become one revision."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import polars as pl
 from kg.errors import InputError
 from kg.store import quads as sets
 from kg.store.columns import POSITIONS
-from kg.store.dictionary import Dictionary
+from kg.store.dictionary import INFERRED_ID, Dictionary
 from kg.store.journal import Revision, now
 from kg.store.prefixes import Binding
 from kg.store.quads import NO_QUADS
@@ -27,8 +27,6 @@ class Change:
     after: Snapshot
     added: pl.DataFrame
     removed: pl.DataFrame
-    afterwards: list[Callable[[], None]] = field(default_factory=list)
-    """Upkeep of caches, to run only once the write is durable."""
 
 
 class Transaction:
@@ -65,7 +63,7 @@ class Transaction:
         terms, ids = self._terms.encode([quads] if isinstance(quads, pl.DataFrame) else quads)
         if any(column.has_nulls() for column in ids):
             raise InputError("a quad lacks one of its terms")
-        if (inferred := terms.id(INFERRED)) is not None and (ids["g"] == inferred).any():
+        if (ids["g"] == INFERRED_ID).any():
             raise InputError(f"{INFERRED} is kept for inferences; write to another graph")
         return self._stage(self.snapshot.effective(ids, NO_QUADS), terms)
 
