@@ -197,6 +197,8 @@ def describe(
     json: JsonOption = False,
 ) -> None:
     """Show a resource with its outgoing and incoming links."""
+    from kg.store.terms import INFERRED
+
     graph = _opened(store, data)
     limit = 20 if limit is None and not json else limit
     found = graph.describe(iri, limit=limit, offset=offset, property=property, language=language)
@@ -209,7 +211,7 @@ def describe(
         name = graph.prefixes.shorten(group.property.term)
         print(printable(f"  {name}" if group.direction == "out" else f"  is {name} of"))
         for value in group.values:
-            print(printable(f"      {_named(graph, value)}"))
+            print(printable(f"      {_named(graph, value)}{'  (inferred)' * (value.graphs == (INFERRED,))}"))
         if (more := group.total - offset - len(group.values)) > 0:
             print(f"      and {more:,} more")
     return None
@@ -277,7 +279,8 @@ def _show(heading: str, found: "Subgraph") -> None:
         return f'"{_cut(found.labels[term])}"' if term.startswith('"') else _cut(found.labels[term])
 
     print(printable(f"{heading}  ({found.score:.3g})"))
-    for s, p, o in found.triples:
+    telling = [(s, p, o) for s, p, o in found.triples if not (o[0] == '"' and found.labels[s] == found.labels[o])]
+    for s, p, o in telling or found.triples:
         print(printable(f"     {shown(s)} --{shown(p)}--> {shown(o)}"))
 
 

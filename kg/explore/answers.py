@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import polars as pl
 
@@ -76,7 +77,7 @@ class _Draft:
             used = next(p for _, p, _ in self.triples if p in phrase.properties)
             self.matched |= dict.fromkeys(phrase.keywords, used)
 
-    @property
+    @cached_property
     def focus(self) -> int:
         """A resource that the query did not name, as that is what was sought; of those, the one best connected."""
         ends = Counter(node for s, _, o in self.triples for node in (s, o))
@@ -138,9 +139,11 @@ class _Draft:
         """The tree as a graph pattern: names, classes and properties stay, other texts become filters."""
         ids = list({id for triple in self.triples for id in triple})
         term: dict[int, Term] = dict(zip(ids, self.atlas.snapshot.terms.decode(id_series(ids)), strict=True))
-        # Where the answer is nothing but named resources, its like are the others with those words in their names.
+        # Where the answer is nothing but named resources, its like are those with a focus of a similar name.
         anchored = self.tree.nodes - self._named.keys() or any(m.way is not Way.TEXT for m in self.tree.matches)
-        fixed = self._classes | {value or node for node, value in self._named.items() if anchored or not value}
+        fixed = self._classes | {
+            value or node for node, value in self._named.items() if anchored or not value or node != self.focus
+        }
         variables: dict[int, str] = {}
         declared: dict[str, str] = {}
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from kg.explore.arrays import Array, offsets, spans
 from kg.explore.cache import Tables, kept, shared
-from kg.explore.schema import TOP_CLASSES
+from kg.explore.schema import TOP_CLASSES, about_things
 from kg.store.snapshot import Snapshot
 from kg.store.terms import OWL, RDF
 
@@ -68,6 +68,13 @@ class LinkGraph:
         return np.repeat(np.arange(self.size, dtype=np.uint32), np.diff(self.starts))
 
     @cached_property
+    def commonplace(self) -> Array:
+        """Marks the hubs that things merely point to, such as "male" or "photograph"."""
+        hubs, marked = np.flatnonzero(self.hubs), np.zeros(self.size, dtype=bool)
+        marked[hubs] = self.incoming[hubs] >= 0.9 * (self.starts[hubs + 1] - self.starts[hubs])
+        return marked
+
+    @cached_property
     def matrix(self) -> "csr_array":
         """The symmetric matrix with a 1 for each two resources linked by anything but `owl:sameAs`."""
         counted = slice(None) if self._same_as is None else self.predicates != self._same_as
@@ -95,7 +102,7 @@ def link_graph(snapshot: Snapshot, cache_dir: Path | None = None) -> LinkGraph:
 
 def _build(snapshot: Snapshot) -> Tables:
     size, every = len(snapshot.terms), snapshot.terms.all
-    triples = snapshot.triples()
+    triples = about_things(snapshot)
     linkable = (~every.str.starts_with('"') & ~every.is_in(TOP_CLASSES)).to_numpy()
     links = triples.filter(
         pl.Series(linkable[triples["o"].to_numpy()] & linkable[triples["s"].to_numpy()]),

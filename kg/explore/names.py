@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from kg.explore.arrays import id_series
-from kg.explore.schema import used_properties
+from kg.explore.schema import about_things, used_properties
 from kg.store import columns, terms
 from kg.store.labels import label_properties
 from kg.store.snapshot import Snapshot
@@ -74,7 +74,7 @@ def name_table(snapshot: Snapshot) -> pl.DataFrame:
     The other columns are the ids that state it: `resource predicate value`, or, where the name hangs on a node of its
     own as in SKOS-XL and CIDOC CRM, `resource link holder` and `holder predicate value`. A local name has none.
     """
-    triples = snapshot.triples()
+    triples = about_things(snapshot)
     literal = snapshot.terms.all.str.starts_with('"').gather(triples["o"])
     kinds = _property_kinds(snapshot)
     kind = pl.col("predicate").replace_strict(kinds, default=None, return_dtype=KINDS)

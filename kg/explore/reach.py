@@ -139,7 +139,7 @@ def _keys(nodes: Array, marks: Array) -> Array:
 def meetings(reaches: list[Reach], marks: int = 0) -> tuple[list[Array], Array]:
     """Where all the reaches meet having earned all `marks`: each one's state there, and the cost of the whole.
 
-    Paths do not meet in a hub, unless one of them starts there.
+    Two paths that end in one commonplace hub connect nothing, even if a third starts there.
     """
     terrain = reaches[0].terrain
     order = sorted(range(len(reaches)), key=lambda at: len(reaches[at].best))
@@ -151,12 +151,9 @@ def meetings(reaches: list[Reach], marks: int = 0) -> tuple[list[Array], Array]:
         nodes = nodes[rows]
     columns = [states[at] for at in range(len(reaches))]
     pairs = list(zip(reaches, columns, strict=True))
-    at_origin = np.logical_or.reduce([column < reach.origins for reach, column in pairs])
+    through = np.sum([column >= reach.origins for reach, column in pairs], axis=0) > 1
     valid = np.bitwise_or.reduce([reach.marks[column] for reach, column in pairs]) == marks
+    costs = np.sum([reach.costs[column] for reach, column in pairs], axis=0) + through * terrain.tolls(nodes)
     if not terrain.through_hubs:
-        # A lone path may end in a hub, as when it was asked for by its property.
-        valid &= at_origin | ~terrain.links.hubs[nodes] | (len(reaches) == 1)
-    costs = np.sum([reach.costs[column] for reach, column in pairs], axis=0)
-    if len(reaches) > 1:
-        costs = costs + np.where(at_origin, 0, terrain.tolls(nodes))
+        valid &= ~(through & terrain.links.commonplace[nodes])
     return [column[valid] for column in columns], costs[valid]

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from kg.errors import InputError
 from kg.explore.arrays import Array, id_series
 from kg.explore.atlas import Atlas
-from kg.explore.links import LinkGraph, adjacency
+from kg.explore.links import adjacency
 from kg.explore.mcode import mcode
 from kg.reason.patterns import RELATED, Pattern, patterns, same_value
 from kg.store import paths
@@ -41,18 +41,12 @@ class Preferences:
     """For Leiden: higher gives more and smaller themes."""
 
 
-def common_values(links: LinkGraph) -> Array:
-    """Marks the hubs that things merely point to, such as "male". Each would make a theme of unrelated resources."""
-    common: Array = links.hubs & (links.incoming >= 0.9 * np.diff(links.starts))
-    return common
-
-
 def regions(atlas: Atlas, preferences: Preferences, within: Array | None = None) -> pl.DataFrame:
     """Each resource (`member`) beside its `region`, numbered from 1 by falling size. A resource may be in several."""
     links = atlas.links
     merged, joined = _preferred(atlas.snapshot, preferences)
     edges = links.matrix.tocoo()
-    taking_part = ~common_values(links)
+    taking_part = ~links.commonplace  # each would make a theme of unrelated resources
     if within is not None:
         taking_part &= np.isin(np.arange(links.size), within)
     pairs = np.hstack([np.array([edges.row, edges.col]), joined, joined[::-1]])

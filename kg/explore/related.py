@@ -9,19 +9,23 @@ from kg.explore.atlas import Atlas
 from kg.explore.links import IdTriple, LinkGraph
 from kg.explore.results import Related
 from kg.explore.schema import instances
+from kg.store.labels import labels
 
 
 def related(
     atlas: Atlas, origin: int, spread: Spread, *, limit: int = 10, of_class: int | None = None
 ) -> list[Related]:
-    """The most active resources. Hubs and nameless parts pass activation on, but are listed only if asked by class."""
+    """The most active resources. Commonplace hubs and nameless parts are listed only if asked for by class."""
     links = atlas.links
     history = [active.sorted_indices() for active in pulses(atlas.snapshot, links, [origin], spread)]
     nodes, scores = history[-1].indices, history[-1].data
     if of_class is not None:
         wanted = np.isin(nodes, instances(atlas.snapshot, id_series([of_class])).to_numpy())
     else:
-        wanted = ~links.hubs[nodes] & (atlas.owners[nodes] == 0)
+        # A dead end without a label, such as an image's address, is more an attribute than a resource.
+        unlabelled = labels(atlas.snapshot, id_series([origin, *nodes])).is_null().to_numpy()
+        attribute = unlabelled[1:] & ~unlabelled[0] & (links.degrees[nodes] == 1)
+        wanted = ~links.commonplace[nodes] & (atlas.owners[nodes] == 0) & ~attribute
         wanted |= not (wanted & (nodes != origin)).any()
     wanted &= nodes != origin
     best = np.flatnonzero(wanted)[np.argsort(-scores[wanted], kind="stable")[:limit]]

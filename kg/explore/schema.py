@@ -12,6 +12,12 @@ TOP_CLASSES = (OWL.Thing, RDFS.Resource, OWL.NamedIndividual)
 """Classes that say nothing about their members."""
 
 
+def about_things(snapshot: Snapshot) -> pl.DataFrame:
+    """The triples, without OWL's annotated axioms, which only repeat a triple to say where it came from."""
+    axioms = snapshot.match(p=OWL.annotatedSource)["s"]
+    return snapshot.triples().filter(~pl.col("s").is_in(axioms.implode())) if len(axioms) else snapshot.triples()
+
+
 def below(snapshot: Snapshot, classes: pl.Series) -> pl.DataFrame:
     """Each class (s) beside itself and every class under it (o)."""
     return paths.evaluate(snapshot, paths.ZeroOrMore(paths.Inverse(RDFS.subClassOf)), classes)

@@ -12,7 +12,7 @@ from kg.errors import InputError, NotFoundError
 from kg.explore.arrays import Array, id_series
 from kg.explore.atlas import Atlas
 from kg.explore.cache import kept
-from kg.explore.regions import Preferences, common_values, regions
+from kg.explore.regions import Preferences, regions
 from kg.explore.results import Counted, Resource
 from kg.explore.schema import specific_types
 from kg.store import columns
@@ -144,7 +144,7 @@ def members(atlas: Atlas, preferences: Preferences, theme: str) -> Array:
 
 def scope(atlas: Atlas, preferences: Preferences, theme: str) -> Array:
     """Marks the term ids that a search inside a theme may use: its members, and the common values that are in none."""
-    allowed = common_values(atlas.links)
+    allowed = atlas.links.commonplace.copy()
     allowed[members(atlas, preferences, theme)] = True
     return allowed
 

@@ -53,6 +53,15 @@ def test_classes_and_common_values_connect_nothing(graph):
     answers = graph(crowd).search("name1 name2")
     assert {len(answer.missing) for answer in answers} == {1}
     assert not graph(crowd).search("name1 male")[0].missing
+    assert graph(crowd).search("name1 name2 male")[0].missing
+
+
+def test_annotated_axioms_are_not_answers(graph, foci):
+    ontology = graph("""
+        :c rdfs:label "Seizure" ; skos:altLabel "Epileptic fit" .
+        [] a owl:Axiom ; owl:annotatedSource :c ; owl:annotatedProperty skos:altLabel ;
+           owl:annotatedTarget "Epileptic fit" .""")
+    assert foci(ontology.search("epileptic")) == ["c"]
 
 
 def test_unknown_words_are_reported_with_near_spellings(institute):
