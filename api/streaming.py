@@ -1,12 +1,14 @@
-"""Sending an answer that may fail after it has begun."""
+"""Sending answers that are large, or may fail after they have begun."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterator, Mapping
+from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing
-from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from starlette.responses import Response, StreamingResponse
+from starlette.background import BackgroundTask
+from starlette.responses import FileResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from kg import KgError
@@ -75,11 +77,8 @@ def _body(piece: bytes) -> dict[str, Any]:
     return {"type": "http.response.body", "body": piece, "more_body": True}
 
 
-def document(pieces: Iterator[bytes], media_type: str, headers: Mapping[str, str] | None = None) -> Response:
-    """A document made on a thread of the server. Call this from a plain `def` route."""
-    held = bytearray()
-    for piece in pieces:
-        held += piece
-        if len(held) > _HELD_BACK:
-            return StreamingResponse(chain([bytes(held)], pieces), 200, headers, media_type)
-    return Response(bytes(held), 200, headers, media_type)
+def download(write: Callable[[Path], object], media_type: str, headers: Mapping[str, str] | None = None) -> Response:
+    """A document that is written to a temporary file first, so that a failure still gets its own status."""
+    folder = TemporaryDirectory(prefix="ontoloom-")
+    write(file := Path(folder.name, "document"))
+    return FileResponse(file, 200, headers, media_type, BackgroundTask(folder.cleanup))

@@ -3,17 +3,18 @@
 from typing import Annotated, Any
 from uuid import uuid4
 
+import polars as pl
 from fastapi import APIRouter, Depends, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from kg import InputError, KnowledgeGraph, NotFoundError
-from kg.store.formats import Source, serialize, syntax_named
+from kg.store.formats import Source, read, syntax_named, write
 from kg.store.terms import UNNAMED, Term, iri
 
 from ..access import Graph, Writer
 from ..negotiation import DATASET_TYPES, GRAPH_TYPES, entity_tag, negotiate, tag_matches
-from ..streaming import document
+from ..streaming import download
 from ..uploads import UPLOAD_BODY, uploaded
 
 router = APIRouter(tags=["Graph Store"])
@@ -52,7 +53,8 @@ def get_graph(request: Request, knowledge: Graph, target: Target) -> Response:
     headers = {"ETag": f'{tag[:-1]}-{format}"', "Vary": "Accept", "Cache-Control": "no-cache"}
     if tag_matches(request.headers.get("if-none-match"), headers["ETag"]):
         return Response(status_code=304, headers=headers)
-    return document(serialize(snapshot.frames(quads), format, knowledge.prefixes.remembered), media_type, headers)
+    frames = snapshot.frames(quads.sort(pl.col("^g$"), "s"))
+    return download(lambda file: write(frames, file, format, knowledge.prefixes), media_type, headers)
 
 
 @router.put("/store", status_code=204, responses=_CREATED, openapi_extra=UPLOAD_BODY)
@@ -88,8 +90,6 @@ def _named(target: Term | None) -> Term:
 def _write(
     request: Request, knowledge: KnowledgeGraph, target: Term | None, sources: list[Source], format: str | None
 ) -> Response:
-    from kg.store.formats import read
-
     name = "the store" if target is None else target or "the unnamed graph"
     with knowledge.transaction(f"{request.method} {name}") as transaction:
         before = transaction.snapshot.match(g=target)
@@ -101,7 +101,7 @@ def _write(
             transaction.remove(before)
         if sources:
             base = target[1:-1] if target else None
-            reading = read(*sources, format=format, graph=target, base=base, allow_hosts=knowledge.settings.allow_hosts)
+            reading = read(*sources, format=format, graph=target, base=base, settings=knowledge.settings)
             transaction.add(reading)
     if existed or not target or not transaction.result.added:
         return Response(status_code=204)

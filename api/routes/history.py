@@ -4,16 +4,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Query, Request
+from fastapi import APIRouter, Body, Query, Request, Response
 from fastapi import Path as InPath
 from pydantic import BaseModel, ConfigDict
-from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
-from starlette.responses import FileResponse
 
 from kg.store.journal import Revision
 
 from ..access import Graph, Writer
+from ..streaming import download
 
 router = APIRouter(prefix="/api", tags=["History"])
 
@@ -85,13 +84,10 @@ def purge(graph: Writer, chosen: Purge) -> Purged:
 _SQLITE = {"application/vnd.sqlite3": {"schema": {"type": "string", "format": "binary"}}}
 
 
-@router.get("/backup", response_class=FileResponse, responses={200: {"content": _SQLITE}})
-def backup(graph: Writer) -> FileResponse:
+@router.get("/backup", response_class=Response, responses={200: {"content": _SQLITE}})
+def backup(graph: Writer) -> Response:
     """The store and its history as one file."""
-    folder = TemporaryDirectory(prefix="ontoloom-")
-    graph.backup(file := Path(folder.name, "backup.sqlite"))
-    cleanup = BackgroundTask(folder.cleanup)
-    return FileResponse(file, media_type=next(iter(_SQLITE)), filename=file.name, background=cleanup)
+    return download(graph.backup, next(iter(_SQLITE)))
 
 
 @router.post("/restore", status_code=204, openapi_extra={"requestBody": {"required": True, "content": _SQLITE}})
