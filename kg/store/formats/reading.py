@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
 from typing import cast
@@ -121,8 +121,7 @@ def read(
         except ValueError as error:
             raise InputError(f"The base {base!r} is not an absolute IRI: {error}") from None
     settings = settings or Settings.from_environment()
-    given = find_sources(sources) + ([] if data is None else [Source.of_data(data)])
-    documents = [replace(source, max_ratio=settings.max_decompression_ratio) for source in given]
+    documents = find_sources(sources) + ([] if data is None else [Source.of_data(data)])
     return Reading(documents, syntax_named(format) if format else None, graph, base, skip_bad, settings, progress)
 
 

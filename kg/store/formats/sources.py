@@ -16,7 +16,6 @@ from typing import IO, Any, TypeAlias
 from urllib.parse import quote
 
 from kg.errors import InputError, NotFoundError, TooLargeError
-from kg.settings import Settings
 from kg.store.formats.syntaxes import Syntax, plain_name, sniff, syntax_of_name
 
 if sys.version_info >= (3, 14):
@@ -27,7 +26,8 @@ else:
 DEFAULT_BASE = "https://w3id.org/ontoloom/file/"
 CHUNK_BYTES = 1 << 20
 FREE_EXPANSION_BYTES = 64 << 20
-"""Compressed input may always grow to this size; beyond it, the limit on its ratio applies."""
+"""Compressed input may always grow to this size; beyond it, `MAX_EXPANSION` applies."""
+MAX_EXPANSION = 500
 
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError)
 
@@ -42,7 +42,6 @@ class Source:
     name: str
     content: Path | bytes = field(repr=False)
     folder: Path | None = None
-    max_ratio: int = Settings.max_decompression_ratio
 
     @classmethod
     def of_data(cls, data: str | bytes, name: str = "<data>") -> "Source":
@@ -82,10 +81,10 @@ class Source:
                 expanded = 0
                 for chunk in _decompressed(stored):
                     expanded += len(chunk)
-                    if expanded > max(FREE_EXPANSION_BYTES, self.max_ratio * stored.tell()):
+                    if expanded > max(FREE_EXPANSION_BYTES, MAX_EXPANSION * stored.tell()):
                         raise TooLargeError(
-                            f"{self.name} expands to over {self.max_ratio} times its size, the decompression limit. "
-                            "If you trust it, decompress it first or raise KG_MAX_DECOMPRESSION_RATIO."
+                            f"{self.name} expands to over {MAX_EXPANSION} times its size, the decompression limit. "
+                            "If you trust it, decompress it first."
                         )
                     if advance:
                         advance(stored.tell())

@@ -18,7 +18,7 @@ Row = dict[str, Any]
 
 
 def in_order(quads: pl.DataFrame) -> pl.DataFrame:
-    """The quads by graph and subject, types first, with blank nodes relabelled in an order that their triples decide."""
+    """The quads by graph and subject, types first, with blank nodes numbered as their triples decide."""
     if not quads.select((is_triple(o) & o.str.contains("_:", literal=True)).any()).item():
         quads = _relabelled(quads)
     return quads.sort("g", "s", p != RDF.type, "p", "o")
