@@ -41,9 +41,19 @@ class Clause:
         for word in self.sentence[last.index + 1 :]:
             if word.is_verb and word.index > last.index + 1 and (word.tag[:3] == last.tag[:3] or word.head is last):
                 last = word
-            elif word.form not in _BETWEEN_VERBS:
+            elif word.form not in _BETWEEN_VERBS and not (word.index == last.index + 1 and self._strands(word)):
                 break
         return last
+
+    def _strands(self, word: Word) -> bool:
+        """Whether a word is a preposition that waits for a later noun: "reply to, and delete, messages"."""
+        return word.tag in ("IN", "TO", "RP") and form_at(self.sentence, word.index + 1) in COORDINATORS
+
+    @property
+    def stranded(self) -> str | None:
+        """The preposition through which this verb takes the object that it shares with later ones."""
+        shares = self.last_partner is not self.verb and self._strands(self.sentence[self.verb.index + 1])
+        return self.sentence[self.verb.index + 1].form if shares else None
 
     @cached_property
     def leader(self) -> Word | None:
@@ -75,8 +85,8 @@ class Clause:
             return True
         if verb.child("auxpass", "nsubjpass", "agent") and verb.tag in ("VBN", "VBD"):
             return True
-        if verb.tag == "VBD" and verb.relation in ("amod", "acl"):
-            return True
+        if verb.tag == "VBD" and not verb.child("nsubj", "dobj"):
+            return verb.relation == "acl" or bool(self.leader and self.about(self.leader).passive)
         if verb.tag != "VBN" or any(
             child.lemma in ("have", "'ve") for child in verb.children if child.relation == "aux"
         ):
@@ -91,8 +101,6 @@ class Clause:
         verb, head = self.verb, self.verb.head
         if own := verb.child("nsubj", "nsubjpass"):
             return head if own.form in RELATIVES and verb.relation == "relcl" else own
-        if verb.relation == "amod":
-            return head
         if self.passive and (inverted := self._inverted_subject()):
             return inverted
         if self.leader:
@@ -225,6 +233,11 @@ class Clause:
         """The verb of a clause that completes this one."""
         following = (child for child in self.last_partner.children if child.index > self.verb.index)
         return next((child for child in following if child.relation in ("ccomp", "xcomp")), None)
+
+    def infinitive_after(self, noun: Word | None) -> Word | None:
+        """The second verb of "invite guests to join", wherever the parser hung it."""
+        following = self.sentence[noun.index + 1 : noun.index + 3] if noun and noun.index > self.verb.index else []
+        return following[1] if len(following) == 2 and following[0].form == "to" and following[1].is_verb else None
 
     def prepositions(self) -> Iterator[tuple[Word, Word]]:
         """Each preposition that may belong to the verb, with its noun.

@@ -114,7 +114,16 @@ class Corpus:
             head = label_key(label.split()[-1])
             one = ("an " if label[0] in "aeio" else "a ") + label
             yield head, Suggestion(one, concept.type, "collective" if concept.collective else "singular", 0, "ontology")
-            yield head, Suggestion(f"several {plural(label)}", concept.type, "plural", 0, "ontology")
+            yield (
+                head,
+                Suggestion(
+                    "several " + ("people" if label == "person" else plural(label)),
+                    concept.type,
+                    "plural",
+                    0,
+                    "ontology",
+                ),
+            )
 
 
 class _Index:

@@ -26,7 +26,7 @@ _SPREAD = Spread(pulses=3, class_filter=ClassFilter.OFF)
 
 @dataclass(frozen=True, slots=True)
 class Neighbour:
-    """A word near the one that was expanded. `source` is `synonym`, `ontology` or `corpus`."""
+    """A word near the expanded one. `source` is `label` (another name of its class), `ontology` or `corpus`."""
 
     text: str
     type: str
@@ -68,7 +68,7 @@ class Expander:
                 yield from ((slot, MSG.filledBy, kind) for kind in role.filled_by)
 
     def _neighbours(self, word: str, limit: int) -> tuple[Neighbour, ...]:
-        """The nearest nouns, best first, scaled so that synonyms score 1."""
+        """The nearest nouns, best first, scaled so that other names of the same class score 1."""
         *modifiers, noun = word.split() or [""]
         concept = self._ontology.concept_of(modifiers, noun)
         forms = (noun.lower(), noun.lower().removesuffix("s"))
@@ -99,11 +99,11 @@ class Expander:
         return tuple(text for text, _ in levels.most_common())
 
     def _synonyms(self, concept: Concept, word: str) -> Iterator[Neighbour]:
-        seen = {label_key(word), label_key(word).removesuffix("s")}
+        seen = {label_key(word), label_key(word).removesuffix("s"), label_key(word).removesuffix("es")}
         for label in (concept.label, *map(lexical, self._ontology.graph.objects(concept.term, SKOS.altLabel))):
             if label_key(label) not in seen:
                 seen.add(label_key(label))
-                yield Neighbour(label, concept.type, 1.0, "synonym", concept.term[1:-1])
+                yield Neighbour(label, concept.type, 1.0, "label", concept.term[1:-1])
 
     def _activated(self, origin: Term) -> list[tuple[Term, float]]:
         start = self._graph.terms.id(origin)

@@ -8,6 +8,7 @@ from kg.text.tokens import word_set
 WISHES = word_set("want need like love wish prefer require expect hope")
 _PASSING_ON = WISHES | word_set("allow enable let permit ensure have make be help support prevent prohibit forbid")
 _FORBIDDING = word_set("prevent prohibit forbid disallow stop avoid unable impossible block restrict")
+_OFFERING = ABILITIES | word_set("capable support allow allows function functionality feature responsible used")
 _FORMAL = word_set("shall must")
 _NEGATIVE = word_set("no nobody none neither nothing")
 _EVERYDAY_TYPES = ("human", "time")
@@ -71,7 +72,10 @@ def is_requirement(sentence: Sentence, cue: Word | None, ontology: Ontology) -> 
         return False
     if cue.form in _FORMAL or cue.form in ABILITIES or persona(sentence):
         return True
-    return things or bool(subject and subject.concept) or any(w.is_verb and w.lemma in ontology.verbs for w in sentence)
+    specified = (
+        subject is not None and subject.form not in ("i", "we", "you") and (cue.form == "should" or subject.concept)
+    )
+    return things or bool(specified) or any(w.is_verb and w.lemma in ontology.verbs for w in sentence)
 
 
 def own_modal(clause: Clause) -> Word | None:
@@ -125,7 +129,7 @@ def _has_negation(sentence: Sentence, word: Word) -> bool:
 def is_demanded(clause: Clause, reason: int) -> bool:
     """Whether a verb of a requirement is what it asks for, not a condition, a description or a reason."""
     verb = clause.verb
-    if verb.index >= reason or verb.relation == "amod":
+    if verb.index >= reason or form_at(clause.sentence, verb.index - 2) == "order":
         return False
     if verb.head is None or any(child.form in ("shall", "must", "should") for child in verb.children):
         return verb.head is None or verb.relation != "relcl"
@@ -141,10 +145,13 @@ def is_demanded(clause: Clause, reason: int) -> bool:
 
 def _completes(clause: Clause, above: Word) -> bool:
     verb = clause.verb
-    if clause.infinitive or verb.relation in ("xcomp", "conj"):
+    if clause.infinitive or verb.relation == "xcomp":
         return True
+    if verb.relation == "conj":
+        return verb.tag != "VBZ"
     if verb.relation == "pcomp":
-        return verb.head is not None and verb.head.form in ("of", "for", "from")
+        before = [form_at(clause.sentence, verb.index - offset) for offset in (1, 2)]
+        return before[0] == "from" or before[1] in _OFFERING
     if verb.relation == "relcl":  # "I want a tool that sends faxes"
         subject = verb.child("nsubj")
         return above.lemma in WISHES and verb.head in above.children and bool(subject and subject.form in RELATIVES)

@@ -4,7 +4,7 @@ import re
 import sys
 import threading
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from itertools import pairwise
 from typing import Any
@@ -19,7 +19,19 @@ from kg.errors import KgError
 MODEL = "en_core_web_sm"
 _BROKEN_HYPHEN = re.compile(r"(?<=\b[eE]) ?- ?\s*(?=[mM]ail)|(?<=[a-z])-[ \t]*\r?\n[ \t]*(?=[a-z])")
 _GAP = "\u2060"  # a word joiner, which holds the place of white space inside a word so that offsets stay true
-_CONTRACTIONS = {"n't": "not", "nt": "not", "ca": "can", "wo": "will", "sha": "shall", "'ll": "will", "'d": "would"}
+_CONTRACTIONS = {
+    "n't": "not",
+    "nt": "not",
+    "ca": "can",
+    "wo": "will",
+    "sha": "shall",
+    "'ll": "will",
+    "'d": "would",
+    "d": "would",
+    "w/": "with",
+}
+_AUXILIARIES = {"'s": "be", "'re": "be", "'m": "be", "are": "be", "am": "be", "'ve": "have", "does": "do"}
+_INFLECTED = ("NNS", "NNPS", "VBD", "VBG", "VBN", "VBZ")
 _lock = threading.Lock()  # a spaCy pipeline serves one thread at a time
 
 
@@ -31,7 +43,7 @@ class ParserMissingError(KgError):
 
 @cache
 def pipeline() -> Any:
-    """spaCy's small English pipeline, without its entity finder, and keeping hyphenated words whole."""
+    """The tagger and parser of spaCy's small English pipeline, keeping hyphenated words whole."""
     if not (find_spec("spacy") and find_spec(MODEL)):
         steps = [] if find_spec("spacy") else [f"{sys.executable} -m pip install 'ontoloom[requirements]'"]
         steps.append(f"{sys.executable} -m spacy download {MODEL}")
@@ -41,7 +53,7 @@ def pipeline() -> Any:
         )
     import spacy
 
-    nlp = spacy.load(MODEL, exclude=["ner", "senter"])
+    nlp = spacy.load(MODEL, exclude=["ner", "senter", "attribute_ruler"], disable=["lemmatizer"])
     infixes = nlp.tokenizer.infix_finditer
     nlp.tokenizer.infix_finditer = lambda text: (found for found in infixes(text) if found[0] != "-")
     return nlp
@@ -53,6 +65,7 @@ class Parser:
     def __init__(self, ontology: Ontology) -> None:
         self._ontology = ontology
         self._nlp = pipeline()
+        self._lemma = lru_cache(maxsize=50_000)(self._base_form)
         tables = self._nlp.get_pipe("lemmatizer").lookups
         bases, irregular = tables.get_table("lemma_index"), tables.get_table("lemma_exc")
         classes = ("noun", "verb", "adj", "adv")
@@ -78,6 +91,15 @@ class Parser:
                 self._fill(sentence, reworded, doc)
         return [sentence for sentence, _ in tokenized]
 
+    def _base_form(self, form: str, tag: str) -> str:
+        """Ask spaCy's lemmatizer once for each form. Run on every token, it costs a quarter of the parse."""
+        from spacy.tokens import Doc
+
+        lemmatizer = self._nlp.get_pipe("lemmatizer")
+        lemmatizer.cache.clear()
+        (token,) = Doc(self._nlp.vocab, [form or "-"], pos=["VERB" if tag.startswith("VB") else "NOUN"])
+        return _AUXILIARIES.get(form) or str(lemmatizer.rule_lemmatize(token)[0])
+
     def _tokenize(self, text: str, segment: Segment) -> tuple[Sentence, Rewording]:
         sentence: Sentence = []
         written = []
@@ -99,7 +121,10 @@ class Parser:
     def _fill(self, sentence: Sentence, reworded: Rewording, doc: Any) -> None:
         """Copy the parse onto the words, and take the stand-ins back."""
         for word, token in zip(sentence, doc, strict=True):
-            word.tag, word.relation, word.lemma = token.tag_, token.dep_, token.lemma_.lower()
+            word.tag, word.relation = token.tag_, token.dep_
+            word.lemma = (
+                self._lemma(word.form, word.tag) if word.tag in _INFLECTED else _AUXILIARIES.get(word.form, word.form)
+            )
             if (head := token.head.i) != word.index:
                 word.head = sentence[head]
                 word.head.children.append(word)

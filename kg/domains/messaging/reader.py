@@ -52,7 +52,7 @@ class _Reading:
         for word in sentence:
             if word.is_verb and word.relation not in ("compound", "amod"):
                 clause = Clause(sentence, word, clauses).about(word)
-                if word.lemma in self.ontology.verbs or (wanted and actions.is_action(clause)):
+                if self._senses(word) or (wanted and actions.is_action(clause)):
                     predicates.append(self._predicate(clause, priority, reason))
         speaker = modality.persona(sentence)
         return Statement(
@@ -68,9 +68,14 @@ class _Reading:
             keywords=self._keywords() if any(predicate.sense for predicate in predicates) else (),
         )
 
+    def _senses(self, verb: Word) -> list[Sense]:
+        """A verb's senses in the ontology. "Move on" is another verb, though "send out" is not."""
+        phrasal = any(child.relation == "prt" and child.form in ("on", "off") for child in verb.children)
+        return [] if phrasal and not verb.child("dobj") else self.ontology.verbs.get(verb.lemma, [])
+
     def _predicate(self, clause: Clause, priority: str | None, reason: int) -> Predicate:
         verb, sense = clause.verb, None
-        if senses := self.ontology.verbs.get(verb.lemma):
+        if senses := self._senses(verb):
             acted_on = clause.object(by_order=True)
             sense = roles.choose_sense(clause, senses, acted_on and actions.antecedent(clause, acted_on))
         heads = roles.sense_roles(clause, sense) if sense else roles.plain_roles(clause)

@@ -78,7 +78,11 @@ def sense_roles(clause: Clause, sense: Sense) -> dict[str, Word]:
 
     acted_on = clause.object(by_order=True)
     object_role, indirect_role = sense.role_at(Position.OBJECT), sense.role_at(Position.INDIRECT_OBJECT)
+    if acted_on is None and object_role and clause.last_partner is not clause.verb:  # "send and reply to messages"
+        acted_on = next((noun for _, noun in clause.prepositions() if object_role.fits(noun.concept)), None)
     marked = _marked_roles(clause, sense, acted_on)
+    if acted_on and clause.stranded:
+        found |= {role.argument: acted_on for role in sense.roles.values() if clause.stranded in role.prepositions}
     if clause.passive and indirect_role and clause.stated_object and clause.stated_object is not acted_on:
         put(Position.INDIRECT_OBJECT, acted_on)  # "users are sent a link"
         acted_on = clause.stated_object
@@ -93,7 +97,7 @@ def sense_roles(clause: Clause, sense: Sense) -> dict[str, Word]:
     for argument, noun in marked.items():
         if noun not in found.values():
             found.setdefault(argument, noun)
-    put(Position.CLAUSE, clause.complement)
+    put(Position.CLAUSE, clause.complement or clause.infinitive_after(acted_on))
     if acted_on and not object_role and not found.keys() - {"ARG0"} and "ARG1" in sense.roles:
         found["ARG1"] = acted_on
     return dict(sorted(found.items()))
@@ -103,7 +107,8 @@ def _is_recipient(word: Word | None, recipient: Role, thing: Role | None) -> boo
     """Whether a lone object is the one addressed rather than the thing sent."""
     if word is None or (thing and thing.fits(word.concept)) or not (recipient.required or word.tag == "PRP"):
         return False
-    named = word.tag == "NNP" or word.form == "them" or "@" in word.form
+    doer = word.concept is None and word.lemma.endswith(("er", "or", "ist", "ant", "ee", "ian"))
+    named = doer or word.tag == "NNP" or word.form == "them" or "@" in word.form
     return recipient.fits(word.concept) or bool(named and thing and not thing.required)
 
 
@@ -117,9 +122,8 @@ def _marked_roles(clause: Clause, sense: Sense, acted_on: Word | None) -> dict[s
             if preposition.form not in role.prepositions or (role is thing and acted_on):
                 continue
             describes_thing = thing is not None and role is not thing and thing.fits(noun.concept) and acted_on
-            usual = preposition.form == role.prepositions[0]
             if role.fits(noun.concept) or (
-                (on_verb or (usual and role.required) or preposition.form == "to")
+                (on_verb or role.required or preposition.form == "to")
                 and not (describes_thing and preposition.form == "with")
                 and not (noun.concept and noun.concept.type == "time")
             ):
@@ -145,7 +149,8 @@ def plain_roles(clause: Clause) -> dict[str, Word]:
 
 def implied(clause: Clause, role: Role) -> bool:
     """Whether the clause makes a role needless, as "when a fax arrives" does for what a notification is about."""
-    return any(word.form in role.implied_by for word in clause.sentence)
+    words = clause.sentence
+    return any(word.form in role.implied_by for word in (words[0], *words[clause.verb.index :]))
 
 
 def phrases(clause: Clause, heads: dict[str, Word]) -> dict[str, Phrase]:

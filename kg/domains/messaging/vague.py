@@ -33,7 +33,7 @@ class VagueFinder:
             for length in range(_LONGEST_PHRASE, 0, -1):
                 phrase = words[word.index : word.index + length]
                 if quantities := self._ontology.quantities.get(" ".join(part.form for part in phrase)):
-                    resume = phrase[-1].index + 1
+                    resume = phrase[-1].index + 1 + (form_at(words, phrase[-1].index + 1) == "enough")
                     if found := self._read(text, words, phrase, quantities):
                         yield found
                     break

@@ -15,7 +15,7 @@ MODALS = word_set("shall must should can could may might will would ca wo 'll 'd
 DETERMINERS = word_set("a an the my your his her its our their this these those all any each every some another")
 OBJECT_PRONOUNS = word_set("me you him her us them it myself yourself themselves")
 COORDINATORS = word_set("and or , / & and/or nor then but")
-_BEFORE_VERB = MODALS | word_set("please plz i we they do does did")
+_BEFORE_VERB = MODALS | word_set("please plz wanna i we they do does did")
 _BEFORE_INFINITIVE = word_set(
     "want wants need needs like love able unable ability capability possible possibility option how wish prefer "
     "have has order used allowed required permitted permission way try"
@@ -102,7 +102,7 @@ class Reworder:
         in_domain = form in self._ontology.verbs
         also_noun = self._ontology.concept_of((), form) is not None
         takes_object = following in DETERMINERS or following in OBJECT_PRONOUNS
-        if previous in _BEFORE_VERB:
+        if previous in _BEFORE_VERB or (previous in OBJECT_PRONOUNS and forms[before - 1] in ("let", "help")):
             return following not in MODALS
         if previous == "to":
             if forms[before - 1] in _BEFORE_INFINITIVE or takes_object:
