@@ -86,13 +86,13 @@ def purge(
         found = knowledge.purge(subject, predicate, object, graph=graph, about=about, dry_run=True)
         _print_quads(found if dry_run else found.head(20))
         if dry_run or found.is_empty():
-            note(f"{found.height:,} quads match")
+            note(f"matching quads: {found.height:,}")
             return
         if not sys.stdin.isatty():
             raise InputError(f"nothing was erased; add --yes to erase these {found.height:,} quads for good")
         typer.confirm(f"Erase {found.height:,} quads for good?", abort=True, err=True)
     erased = knowledge.purge(subject, predicate, object, graph=graph, about=about)
-    note(f"erased {erased.height:,} quads; backups made earlier still hold them")
+    note(f"quads erased: {erased.height:,}; earlier backups are unchanged")
 
 
 @app.command()
