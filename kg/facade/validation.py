@@ -35,12 +35,14 @@ class Validation(Core):
         skip_bad: bool = False,
         language: str | None = None,
         at: int | None = None,
+        timeout: float | None = None,
     ) -> Report:
         """Validate the graph against the shapes in files, in `shapes_text`, or in some of its own graphs.
 
         By default the shapes are the guard's while that is on, else all that the graph holds.
         Validation sees asserted triples; with `inferred`, also what reasoning and SHACL rules derive. `skip_bad`
-        lists and leaves out ill-formed shapes, which are otherwise an error.
+        lists and leaves out ill-formed shapes, which are otherwise an error. `timeout` limits pySHACL, which
+        evaluates the shapes that use SHACL-AF.
         """
         from kg.shacl import validate
 
@@ -51,7 +53,9 @@ class Validation(Core):
             found, prefixes = self._shapes(self.snapshot(at), shapes, shapes_text, shapes_graphs, skip_bad)
         data = self.view(at, inferred)
         language = language or self.settings.language
-        return validate(data, found, fail_on=fail_on, inferred=inferred, language=language, prefixes=prefixes)
+        return validate(
+            data, found, fail_on=fail_on, inferred=inferred, language=language, prefixes=prefixes, timeout=timeout
+        )
 
     def guard(
         self,

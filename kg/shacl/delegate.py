@@ -118,7 +118,8 @@ def _run(
     timeout: float | None,
 ) -> list[Triple]:
     data = snapshot.decode(snapshot.triples()).rows()
-    request = json.dumps({"task": task, "shapes": _shape_triples(shapes, active, ruling), "data": data})
+    triples = _shape_triples(shapes, active, ruling)
+    request = json.dumps({"task": task, "timeout": timeout, "shapes": triples, "data": data})
     command = [sys.executable, "-P", "-m", "kg.shacl.worker"]
     try:
         done = subprocess.run(command, input=request, capture_output=True, text=True, timeout=timeout, check=False)

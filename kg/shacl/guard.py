@@ -28,15 +28,18 @@ RESULTS_IN_AN_ERROR = 1000
 class ViolationError(RejectedError):
     """A write that the guard refused. `report` holds the results that it would have added."""
 
+    __slots__ = ("report",)  # it holds the whole graph, so it stays behind when the error leaves a worker
+
     def __init__(self, report: Report) -> None:
         found = " and ".join(counted(count, level) for level, count in report.counts.items() if count)
         lines = [f"the write was rejected, and nothing changed: it would add {found}", ""]
         super().__init__("\n".join([*lines, *rendering.findings(report, report.groups, 3)]).rstrip())
         self.report = report
+        whole = report.to_json(RESULTS_IN_AN_ERROR)
+        self._details = {name: whole[name] for name in ("conforms", "counts", "results")}
 
     def details(self) -> dict[str, Any]:
-        whole = self.report.to_json(RESULTS_IN_AN_ERROR)
-        return {name: whole[name] for name in ("conforms", "counts", "results")}
+        return self._details
 
 
 @dataclass(frozen=True)

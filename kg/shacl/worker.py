@@ -1,9 +1,10 @@
 """Runs pySHACL, as a child process so that it can be stopped and its global settings touch nothing else.
 
-It reads one JSON object, with `task`, `shapes` and `data`, and writes one, with `triples` or `error`.
+It reads one JSON object, with `task`, `timeout`, `shapes` and `data`, and writes one, with `triples` or `error`.
 """
 
 import json
+import math
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -12,6 +13,7 @@ import pyshacl
 import rdflib
 from pyshacl.errors import ReportableRuntimeError
 
+from kg.limits import Watchdog
 from kg.store import terms
 from kg.store.terms import XSD, Term
 
@@ -54,5 +56,12 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     return {"triples": [list(map(_term, triple)) for triple in found]}
 
 
+def main() -> None:
+    request = json.load(sys.stdin)
+    # The parent keeps the time. The watchdog is for a parent that is itself stopped first.
+    with Watchdog(lambda _: None, worker=True).watching(2 * (request["timeout"] or math.inf), sys.maxsize):
+        json.dump(answer(request), sys.stdout)
+
+
 if __name__ == "__main__":
-    json.dump(answer(json.load(sys.stdin)), sys.stdout)
+    main()
