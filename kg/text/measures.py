@@ -26,7 +26,7 @@ class Counts:
     @classmethod
     def of(cls, gold: Iterable[Hashable], found: Iterable[Hashable]) -> "Counts":
         """Compare two collections, counting repeats."""
-        wanted, given = Counter(gold), Counter(found)
+        wanted, given = Counter(iter(gold)), Counter(iter(found))
         return cls((wanted & given).total(), (given - wanted).total(), (wanted - given).total())
 
     def __add__(self, other: "Counts") -> "Counts":

@@ -8,10 +8,10 @@ from functools import cache
 from kg.text.annotation import Triple
 from kg.text.language import checked_language, guess_language
 from kg.text.negation.lexicon import Cue, Lexicon, lexicons
+from kg.text.negation.lists import statements_with_lists
 from kg.text.negation.model import Negation
 from kg.text.negation.scopes import MAX_SCOPE, Sentence
 from kg.text.phrases import Match
-from kg.text.sentences import tokenized_sentences
 from kg.text.tokens import Span, Token, word_set
 
 _FILLERS = word_set("well yet quite even altogether")
@@ -19,6 +19,7 @@ _FILLERS = word_set("well yet quite even altogether")
 _NO_NOUN = word_set(
     "in on at for from by with and or but as given after before since during throughout today tonight tomorrow this "
     "here now again bilaterally overnight late early mainly especially along over across near between until then "
+    "present seen noted "
     "en para por con y e o pero tras desde durante hasta a al hoy"
 )
 
@@ -42,7 +43,7 @@ class RuleDetector:
     def find(self, text: str) -> list[Negation]:
         """The negations of a text, in order."""
         language = self._language or guess_language(text)
-        return [found for tokens in tokenized_sentences(text) for found in self.in_sentence(tokens, language)]
+        return [found for tokens in statements_with_lists(text) for found in self.in_sentence(tokens, language)]
 
     def in_sentence(
         self, tokens: Sequence[Token], language: str | None = None, names: Sequence[Span] = ()

@@ -50,6 +50,14 @@ class Sentence:
         limit = min(limit, first + MAX_SCOPE)
         while first < limit and self.norms[first] in (":", "-", ","):
             first += 1
+        # "Likely due to a stone" and "may be secondary to a stone" reach the stone.
+        start = first + (first < limit and self.has("Auxiliary", first))
+        while (
+            start < limit
+            and start in self.ends
+            and self.norms[start] in ("due", "secondary", "to", "debido", "a", "al")
+        ):
+            first = start = start + 1
         limit = self._hard_end(first, limit)
         joints = self._joints(first + 1, limit)
         for joint, following in zip(joints, [*joints[1:], limit], strict=False):

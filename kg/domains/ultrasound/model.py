@@ -1,0 +1,107 @@
+"""What is read from a report."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from kg.text.annotation import Status
+from kg.text.documents import Document
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """A class of the ontology."""
+
+    iri: str
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One statement about the examination, tied to the words at `start:end`."""
+
+    start: int
+    end: int
+    concept: Term
+    status: Status
+    site: Term | None
+    organ: Term | None
+    side: str | None
+    section: Term
+    sizes_mm: tuple[float, ...] = ()
+    volume_ml: float | None = None
+    qualities: tuple[Term, ...] = ()
+
+    @property
+    def dimensions(self) -> str:
+        """The lengths as people write them: `20 x 15 mm`."""
+        return " x ".join(f"{size:g}" for size in self.sizes_mm) + " mm" if self.sizes_mm else ""
+
+    @property
+    def size(self) -> str:
+        """The lengths and the volume."""
+        return ", ".join(filter(None, [self.dimensions, (self.volume_ml is not None and f"{self.volume_ml:g} ml") or ""]))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "start": self.start,
+            "end": self.end,
+            "concept": self.concept.iri,
+            "label": self.concept.label,
+            "status": self.status.value,
+            "site": self.site and self.site.iri,
+            "site_label": self.site and self.site.label,
+            "organ_label": self.organ and self.organ.label,
+            "side": self.side,
+            "sizes_mm": list(self.sizes_mm),
+            "volume_ml": self.volume_ml,
+            "qualities": [quality.label for quality in self.qualities],
+            "section": self.section.label.removesuffix(" section"),
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    """The text at `start:end`, without its heading."""
+
+    start: int
+    end: int
+    kind: Term
+
+    @property
+    def name(self) -> str:
+        return self.kind.label.removesuffix(" section")
+
+    def to_json(self) -> dict[str, Any]:
+        return {"start": self.start, "end": self.end, "name": self.name}
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """Words that the author should look at again, with advice or the likely spelling."""
+
+    start: int
+    end: int
+    kind: Literal["discouraged", "misspelling", "unknown"]
+    text: str = field(repr=False)
+    suggestion: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("start", "end", "kind", "text", "suggestion")}
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """A document with its sections, its findings and remarks on its wording."""
+
+    document: Document
+    sections: tuple[Section, ...]
+    findings: tuple[Finding, ...]
+    remarks: tuple[Remark, ...]
+
+    @property
+    def id(self) -> str:
+        return self.document.id
+
+    def to_json(self) -> dict[str, Any]:
+        parts = {"findings": self.findings, "sections": self.sections, "remarks": self.remarks}
+        return {"id": self.id} | {name: [item.to_json() for item in items] for name, items in parts.items()}
