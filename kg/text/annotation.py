@@ -5,9 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING
 
 from kg.store.terms import PROV, RDF, XSD, Namespace, from_python, literal
 from kg.text.documents import Document
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Triple = tuple[str, str, str]
 TEXT = "https://w3id.org/ontoloom/text#"
@@ -84,3 +89,12 @@ def annotation_triples(document: Document, annotations: Iterable[Annotation], ex
             yield position, OA[name], literal(str(offset), XSD.nonNegativeInteger)
         yield quote, RDF.type, OA.TextQuoteSelector
         yield quote, OA.exact, literal(document.text[annotation.start : annotation.end])
+
+
+def triple_frames(triples: Iterable[Triple]) -> Iterator["pl.DataFrame"]:
+    """Triples as quad frames of bounded size, for a transaction or a writer."""
+    from kg.store.columns import quad_frame
+
+    remaining = iter(triples)
+    while chunk := list(islice(remaining, 20_000)):
+        yield quad_frame(dict.fromkeys(chunk))

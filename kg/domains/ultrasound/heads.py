@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from kg.domains.ultrasound.places import POSITIONS, Phrase, Place
 from kg.domains.ultrasound.sizes import Size
@@ -9,7 +10,7 @@ from kg.domains.ultrasound.statements import Statement
 from kg.domains.ultrasound.units import ARTICLES, HEADS, JOINERS, PREPOSITIONS, SEEN, VERBS, Unit, at
 from kg.domains.ultrasound.vocabulary import Concept, Kind, vocabulary
 from kg.text.annotation import Status
-from kg.text.negation import Negation, detector, status_of
+from kg.text.negation import Negation, RuleDetector, status_of
 from kg.text.tokens import Span, word_set
 
 ANAPHORS = word_set("this these it they which largest larger smallest biggest dominant each another one second")
@@ -19,12 +20,15 @@ _AFTER_PREDICATE = (
     JOINERS
     | PREPOSITIONS
     | word_set(
-        ". ; ( ) - with without but appearance appearing measuring consistent compatible suggesting suggestive likely which as c bilaterally"
+        ". ; ( ) - with without but appearance appearing measuring consistent compatible "
+        "suggesting suggestive likely which as c "
+        "bilaterally"
     )
 )
 _HISTORY = word_set("history hx complains complaining presents presenting referred")
 _ADVICE = word_set("recommend recommends recommended advise advised correlate correlation consider if")
 _EARLIER = word_set("prior previous earlier outside recent last")
+_EXPECTED = ("blood flow", "fetal cardiac activity", "ureteral jet", "intrauterine pregnancy")
 _RESUMES = word_set("but however now today currently current")
 
 
@@ -42,12 +46,12 @@ class Head:
     sizes: dict[Place | None, list[Size]] = field(default_factory=dict)
 
 
-def find_heads(statement: Statement, previous: Head | None) -> list[Head]:
+def find_heads(statement: Statement, previous: Head | None, rules: RuleDetector) -> list[Head]:
     """The findings of a statement. Qualities in a statement that only goes on about `previous` are added to that."""
     units = statement.units
     _settle_modifiers(units)
     names = [Span(unit.start, unit.end) for unit in units if unit.concept and " " in unit.norm]
-    negations = detector("en").in_sentence(statement.tokens, names=names)
+    negations = rules.in_sentence(statement.tokens, "en", names=names)
     heads = [
         Head(position, Span(unit.start, unit.end), unit.concept)
         for position, unit in enumerate(units)
@@ -61,6 +65,7 @@ def find_heads(statement: Statement, previous: Head | None) -> list[Head]:
     heads += _implicit(units, heads)
     heads.sort(key=lambda head: head.position)
     _doubt_unseen(units, heads)
+    _read_what_absence_means(units, heads)
     _attach_aspects(units, heads)
     return [head for head in heads if _is_about_this_examination(units, head)]
 
@@ -244,6 +249,24 @@ def _doubt_unseen(units: list[Unit], heads: list[Head]) -> None:
             if not any(unit.norm in (",", "but", "and") for unit in between) and earlier.status is Status.PRESENT:
                 earlier.status = Status.UNCERTAIN
                 heads.remove(head)
+
+
+def _read_what_absence_means(units: list[Unit], heads: list[Head]) -> None:
+    """ "No flow, consistent with torsion" does not deny torsion, and a stent "removed" is no organ removed."""
+    for earlier, head in list(pairwise(heads)):
+        between = {unit.norm for unit in units[earlier.position : head.position]}
+        if (
+            earlier.concept.label in _EXPECTED
+            and earlier.status is head.status is Status.ABSENT
+            and "to" not in between
+        ):
+            if between & {"consistent", "compatible", "keeping", "indicating", "diagnostic"}:
+                head.status = Status.PRESENT
+            elif between & {"suspicious", "concerning", "worrisome", "suggesting", "suggestive"}:
+                head.status = Status.UNCERTAIN
+        elif head.concept.label == "surgical absence" and _has_entity_subject(units, head.position, heads):
+            earlier.status = Status.ABSENT if head.status is Status.PRESENT else earlier.status
+            heads.remove(head)
 
 
 def _attach_aspects(units: list[Unit], heads: list[Head]) -> None:

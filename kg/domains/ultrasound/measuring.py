@@ -1,5 +1,7 @@
 """Giving each size to the finding or the site that it measures."""
 
+from itertools import pairwise
+
 from kg.domains.ultrasound.heads import ANAPHORS, Head
 from kg.domains.ultrasound.locating import INTERPRETS, Context
 from kg.domains.ultrasound.places import POSITIONS, Layout, Phrase, Place, merged
@@ -150,7 +152,7 @@ def _measure_site(
 def _share_with_interpretations(units: list[Unit], heads: list[Head]) -> None:
     """In "a 5 mm focus consistent with a stone" both have the size."""
     lesions = [head for head in heads if head.concept.kind is Kind.ENTITY and head.concept.is_measurable]
-    for earlier, head in zip(lesions, lesions[1:], strict=False):
+    for earlier, head in pairwise(lesions):
         explained = any(unit.norm in INTERPRETS for unit in units[earlier.position : head.position])
         if explained and not head.sizes and head.status is not Status.ABSENT:
             head.sizes = {place: list(sizes) for place, sizes in earlier.sizes.items()}

@@ -39,7 +39,8 @@ class Finding:
     @property
     def size(self) -> str:
         """The lengths and the volume."""
-        return ", ".join(filter(None, [self.dimensions, (self.volume_ml is not None and f"{self.volume_ml:g} ml") or ""]))
+        volume = "" if self.volume_ml is None else f"{self.volume_ml:g} ml"
+        return ", ".join(filter(None, [self.dimensions, volume]))
 
     def to_json(self) -> dict[str, Any]:
         return {

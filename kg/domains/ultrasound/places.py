@@ -8,11 +8,11 @@ from kg.domains.ultrasound.vocabulary import Concept, Kind
 from kg.text.tokens import word_set
 
 POSITIONS = word_set(
-    "upper lower mid middle superior inferior lateral medial central portion portions aspect part region area side sided "
-    "main visualized visualised imaged entire remaining native - ' s"
+    "upper lower mid middle superior inferior lateral medial central portion portions aspect part region area side "
+    "sided main visualized visualised imaged entire remaining native - ' s"
 )
 _INSIDE_PHRASE = POSITIONS | ARTICLES | word_set("of in at within")
-_COMPARES = word_set("than relative compared comparison")
+_COMPARES = word_set("than relative compared comparison < >")
 _PLURAL = ("kidneys", "ovaries", "ureters", "testes", "testicles", "adnexae", "adrenals", "glands", "arteries", "veins")
 _PLURAL += ("tubes", "systems", "cortices", "pelves", "epididymides")
 
@@ -102,7 +102,9 @@ def lay_out(units: list[Unit], recent: Sequence[Place]) -> Layout:
     _drop_comparisons(units)
     layout, singles = Layout(), _single_phrases(units)
     for position, unit in enumerate(units):
-        if unit.kind is Kind.SIDE and unit.concept:
+        if unit.kind is Kind.ENTITY and unit.norm.endswith((*_PLURAL, "jets")):
+            layout.sides.setdefault(unit, "bilateral")
+        elif unit.kind is Kind.SIDE and unit.concept:
             _attach_side(units, position, unit.concept.label, singles, layout, recent)
     for phrase in sorted(singles, key=lambda phrase: phrase.first):
         if layout.phrases and _coordinated(units, layout.phrases[-1], phrase):
@@ -120,7 +122,7 @@ def lay_out(units: list[Unit], recent: Sequence[Place]) -> Layout:
 def _drop_comparisons(units: list[Unit]) -> None:
     """ "Brighter than the right kidney" and "left greater than right" say nothing of where a finding is."""
     for position, unit in enumerate(units):
-        if unit.norm not in _COMPARES and unit.norm not in "<>":
+        if unit.norm not in _COMPARES:
             continue
         following = position + 1
         while (later := at(units, following)).norm in ("to", "with", "the", "on", "that", "of", "adjacent") or (
@@ -212,7 +214,7 @@ def _after(units: list[Unit], position: int, word: str) -> bool:
 
 
 def _attach_trailing_side(units: list[Unit], position: int, side: str, phrases: list[Phrase], layout: Layout) -> None:
-    """ "On the left" goes to the size just before it, else to the findings since the last side; at the start, to all."""
+    """A side such as "on the left" goes to the size or the findings before it; opening a clause, to those after."""
     before = position - 1
     while at(units, before).norm in ("on", "the", "(", "in") or at(units, before).kind is Kind.ASPECT:
         before -= 1
@@ -225,7 +227,7 @@ def _attach_trailing_side(units: list[Unit], position: int, side: str, phrases: 
             break
         if unit.kind in HEADS:
             claimed = True
-            layout.sides.setdefault(unit, side)
+            layout.sides[unit] = side if layout.sides.get(unit, "bilateral") == "bilateral" else layout.sides[unit]
     opens_clause = at(units, before).norm in ("", "and", "while", "but", ":")
     if not claimed or opens_clause:
         layout.side = layout.side or side

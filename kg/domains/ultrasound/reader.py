@@ -16,10 +16,11 @@ from kg.domains.ultrasound.vocabulary import Concept, Kind, vocabulary
 from kg.domains.ultrasound.wording import find_remarks
 from kg.text.annotation import Status
 from kg.text.documents import Document
+from kg.text.negation import RuleDetector, detector
 
 
-def read_report(document: Document) -> Report:
-    """The findings of one report.
+def read_report(document: Document, rules: RuleDetector | None = None) -> Report:
+    """The findings of one report. `rules` is for a negation lexicon other than the shipped one.
 
     >>> report = read_report(Document("a", "Left kidney: 4 mm stone. No hydronephrosis."))
     >>> [(it.concept.label, it.status.value, it.side, it.sizes_mm) for it in report.findings]
@@ -33,7 +34,7 @@ def read_report(document: Document) -> Report:
         if section.name == "examination":
             subject = _subject_of_examination(text, section) or subject
         elif section.name in EXAMINED:
-            findings += _read_section(text, section, subject)
+            findings += _read_section(text, section, subject, rules or detector("en"))
     return Report(document, tuple(sections), tuple(findings), tuple(find_remarks(document.text, sections)))
 
 
@@ -46,13 +47,13 @@ def _subject_of_examination(text: str, section: Section) -> list[Place]:
     return places if len(places) == 1 and not places[0].site.is_region else []
 
 
-def _read_section(text: str, section: Section, subject: list[Place]) -> list[Finding]:
+def _read_section(text: str, section: Section, subject: list[Place], rules: RuleDetector) -> list[Finding]:
     context = Context([subject] if subject else [])
     read: list[list[Head]] = []
     for statement in find_statements(text, section):
         if section.name == "impression" and _starts_afresh(statement, read):
             context = Context([subject] if subject else [])
-        read.append(_read_statement(statement, context))
+        read.append(_read_statement(statement, context, rules))
         if _measures_both_sides(read[-2:]):
             context.turn_to([place for heads in read[-2:] for head in heads for place in head.places])
     return [finding for heads in read for finding in _findings(heads, section)]
@@ -67,12 +68,12 @@ def _starts_afresh(statement: Statement, read: list[list[Head]]) -> bool:
     return not points_back and (statement.opens_item or names_site or not read)
 
 
-def _read_statement(statement: Statement, context: Context) -> list[Head]:
+def _read_statement(statement: Statement, context: Context, rules: RuleDetector) -> list[Head]:
     units = statement.units
     settle_short_names(units, context.recent)
     layout = lay_out(units, context.recent)
     _follow_heading(statement, layout, context)
-    heads = find_heads(statement, context.lesion)
+    heads = find_heads(statement, context.lesion, rules)
     locate(units, heads, layout, context)
     measure(units, heads, layout, context)
     heads.sort(key=lambda head: head.position)

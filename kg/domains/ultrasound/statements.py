@@ -68,7 +68,7 @@ def _starts_statement(text: str, units: list[Unit], position: int, opened: int) 
         return True
     if before.norm == "," and position > opened + 1:
         return _is_label(units, position) and units[position - 2].kind is not Kind.SITE
-    if before.norm in _OPEN or not (unit.norm[:1].isalpha() or unit.kind is Kind.SIZE):
+    if before.norm in _OPEN or unit.norm in JOINERS or not (unit.norm[:1].isalpha() or unit.kind is Kind.SIZE):
         return False
     continues = before.kind is Kind.SIDE and at(units, position - 2).norm != "the"
     if continues or (before.kind is Kind.SITE and unit.concept and before.concept and _extends(before, unit)):

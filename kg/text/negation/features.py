@@ -31,7 +31,7 @@ def tag_features(tokens: Sequence[Token]) -> Features:
 
 
 def cue_features(words: Sequence[str], tags: Sequence[str], known: Mapping[str, str], hints: Sequence[str]) -> Features:
-    """For cues: a window of words and tags, how the word was labelled in training, and the last likely cue before it."""
+    """For cues: a window of words and tags, how the word was labelled in training, and the last likely cue."""
     rows = []
     opener, opened_at, breaks = "", 0, 0
     for at, word in enumerate(words):
