@@ -47,7 +47,7 @@ def read_sheet(
     anything in it unless `sheet` names one. `is_header` lets a caller that knows its columns pick the header row.
     """
     name = name or ("the table" if isinstance(source, bytes) else Path(source).name)
-    content = _content(source, name)
+    content = read_bytes(source, name)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         cells, separator = _workbook_cells(content, name, sheet), None
         sample = [list(row) for row in cells.head(SAMPLE_ROWS).rows()]
@@ -87,10 +87,11 @@ def read_sheet(
 def sheet_names(source: str | Path | bytes) -> list[str]:
     """The names of a workbook's sheets."""
     name = "the workbook" if isinstance(source, bytes) else Path(source).name
-    return _workbook(_content(source, name), name).sheet_names
+    return _workbook(read_bytes(source, name), name).sheet_names
 
 
-def _content(source: str | Path | bytes, name: str) -> bytes:
+def read_bytes(source: str | Path | bytes, name: str) -> bytes:
+    """A file's bytes, unpacked if they are gzip."""
     try:
         content = source if isinstance(source, bytes) else Path(source).read_bytes()
         if content.startswith(b"\x1f\x8b"):

@@ -1,0 +1,1 @@
+"""Worded forecasts into numbers, guided by the weather ontology, and their verification against observations."""

@@ -1,0 +1,235 @@
+"""Statements paired with observations: one case for each station and day that a forecast covers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from datetime import date
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from kg.domains.weather.areas import Network, Scope
+from kg.domains.weather.concepts import Attribute, Guide, Observable, Unit
+from kg.domains.weather.header import Period
+from kg.domains.weather.knowledge import Knowledge
+from kg.domains.weather.names import UNIT, WX
+from kg.domains.weather.observations import Observations
+from kg.domains.weather.results import Bulletin, Statement
+from kg.text.annotation import Status
+
+_ROW = pl.Schema(
+    {
+        "forecast": pl.UInt32,
+        "scope": pl.UInt32,
+        "area": pl.Categorical(),
+        "day": pl.Date,
+        "lead_days": pl.Int32,
+        "low": pl.Float64,
+        "high": pl.Float64,
+    }
+)
+_TOLERANCE = 1e-6
+_HALF_SECTOR = 22.5
+
+
+class Quantities(NamedTuple):
+    """Forecasts that are scored together: one attribute in one unit."""
+
+    attribute: Attribute
+    unit: Unit
+
+
+class Events(NamedTuple):
+    """Forecasts of yes or no: an observed property reaching a style guide's threshold."""
+
+    variable: str
+    observable: Observable
+    threshold: float
+
+
+class Cases:
+    """Collects bulletins, keeping only a row for each statement, and then pairs them with the observations."""
+
+    def __init__(self, observations: Observations, known: Knowledge) -> None:
+        self._known = known
+        self._stations = observations.frame["station"].unique().sort()
+        self._observed = observations.frame.with_columns(pl.col("station").cast(pl.Enum(self._stations)))
+        names = {station: observations.names.get(station) for station in self._stations}
+        self.network = Network(known.atlas, names, observations.positions)
+        self._scopes: dict[tuple[Scope, str | None], int] = {}
+        self._members: list[list[str]] = []
+        self._rows: dict[Quantities | Events, list[tuple[Any, ...]]] = defaultdict(list)
+        self._issues: dict[tuple[Any, ...], int] = {}
+        self._daytime: set[int] = set()
+        self._events = {
+            one.observable: one.variable for one in known.attributes.values() if one.is_occurrence and one.observable
+        }
+        self._bearings = {one.name: one.number for one in known.concepts.values() if one.role == "compass"}
+        self.bulletins = self.statements = self.unread = 0
+        #: How many statements were not scored, by reason.
+        self.skipped: Counter[str] = Counter()
+
+    def add(self, bulletin: Bulletin) -> None:
+        self.bulletins += 1
+        self.statements += len(bulletin.statements)
+        self.unread += len(bulletin.unread)
+        by_period: dict[Period | None, list[Statement]] = defaultdict(list)
+        for statement in bulletin.statements:
+            by_period[statement.period].append(statement)
+            if reason := statement.reason or self._add_quantity(bulletin, statement):
+                self.skipped[reason] += 1
+        for period, statements in by_period.items():
+            for observable, variable in self._events.items() if period else ():
+                self._add_event(
+                    bulletin, statements, Events(variable, observable, _threshold(bulletin.guide, observable))
+                )
+
+    def _scope(self, scope: Scope, region: str | None) -> int:
+        if (scope, region) not in self._scopes:
+            self._scopes[scope, region] = len(self._members)
+            self._members.append(sorted(self.network.in_scope(scope, region)))
+        return self._scopes[scope, region]
+
+    def _add_quantity(self, bulletin: Bulletin, statement: Statement) -> str | None:
+        """Keep a statement for scoring, or say why it cannot be."""
+        if statement.period is None:
+            return "its bulletin does not say when it is valid"
+        region = bulletin.header.region
+        scope = self._scope(statement.scope, region)
+        if not self._members[scope]:
+            return "no observing station is known to be in its area"
+        if statement.about.is_occurrence:
+            return None
+        low, high, unit, _ = statement.interval
+        if unit is None:
+            bearing = self._bearings[statement.value or ""]
+            low, high, unit = bearing - _HALF_SECTOR, bearing + _HALF_SECTOR, self._known.units[UNIT.DEG]
+        day = statement.period.day(statement.about.ends_night)
+        area = statement.area if statement.area == region or region is None else f"{region}: {statement.area}"
+        row = (self.bulletins, scope, area, day, _lead(bulletin, day), low, high)
+        self._rows[Quantities(statement.about, unit)].append(row)
+        return None
+
+    def _add_event(self, bulletin: Bulletin, statements: list[Statement], events: Events) -> None:
+        """A row for each statement of the event, and one of probability 0 for the stations that none covers.
+
+        The periods of one issue that start on one day make one forecast. `low` holds the probability.
+        """
+        period, region = statements[0].period, bulletin.header.region
+        assert period is not None
+        day = period.day(ends_night=False)
+        forecast = self._issues.setdefault((region, bulletin.header.issued or bulletin.id, day), len(self._issues))
+        if not period.is_night:
+            self._daytime.add(forecast)
+        wet = events.observable.term == WX.DailyPrecipitation
+        said = [
+            one
+            for one in statements
+            if one.about.is_occurrence
+            and (one.about.observable is events.observable or (wet and one.about.term == WX.StormOccurrence))
+        ]
+        # A stated number stands for the whole period, whatever the words beside it.
+        numbered = {one.scope for one in said if WX.ByHedge in one.about.methods and not one.implied}
+        said = [one for one in said if one.scope not in numbered or WX.ByHedge in one.about.methods]
+        chances = [(one.scope, _chance(one, bulletin.guide)) for one in said]
+        if all(scope.is_complete or not chance for scope, chance in chances):
+            chances.append((Scope(), 0))
+        self._rows[events] += [
+            (forecast, self._scope(scope, region), region, day, _lead(bulletin, day), chance, None)
+            for scope, chance in chances
+        ]
+
+    def _values(self, observable: Observable, unit: Unit) -> pl.DataFrame:
+        """The observations of one property in one unit; a trace is null."""
+        frame = self._observed.filter(pl.col("property") == observable.term)
+        value = pl.lit(None, pl.Float64)
+        for term in frame["unit"].unique():
+            value = (
+                pl.when(pl.col("unit") == term)
+                .then(self._known.units[term].convert(pl.col("value"), unit))
+                .otherwise(value)
+            )
+        return frame.select("station", "day", observed=value)
+
+    def frames(self) -> Iterator[tuple[Quantities | Events, pl.DataFrame]]:
+        """The cases of each group: `low`, `high`, what was `observed`, and what `persistence` would have said."""
+        members = pl.DataFrame(
+            {"scope": range(len(self._members)), "station": self._members},
+            schema={"scope": pl.UInt32, "station": pl.List(pl.String)},
+        ).with_columns(size=pl.col("station").list.len())
+        members = members.filter(pl.col("size") > 0).explode("station").cast({"station": pl.Enum(self._stations)})
+        for group, rows in self._rows.items():
+            forecasts = pl.DataFrame(rows, schema=_ROW, orient="row").with_row_index("statement")
+            if isinstance(group, Events):
+                yield group, self._event_cases(group, forecasts, members)
+            else:
+                yield group, self._quantity_cases(group, forecasts, members)
+
+    def _quantity_cases(self, group: Quantities, forecasts: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
+        attribute = group.attribute
+        assert attribute.observable is not None
+        values = self._values(attribute.observable, group.unit).drop_nulls()
+        is_change = WX.ByChange in attribute.methods
+        if is_change:
+            before = values.select("station", day=pl.col("day").dt.offset_by("1d"), before="observed")
+            values = values.join(before, on=["station", "day"]).select(
+                "station", "day", observed=pl.col("observed") - pl.col("before")
+            )
+        cases = forecasts.join(members, on="scope").join(values, on=["station", "day"])
+        if unobserved := forecasts.height - cases["statement"].n_unique():
+            self.skipped["no observation is there to compare it with"] += unobserved
+        cases = cases.with_columns(persistence=pl.lit(0.0)) if is_change else _with_persistence(cases, values)
+        order = [pl.col("size"), -pl.col("statement").cast(pl.Int64)]
+        if WX.ByCompass in attribute.methods:
+            # Bearings are unwound to lie within half a turn of what was observed. Of two, the nearer counts.
+            turns = {name: ((pl.col(name) - pl.col("observed")) / 360).round() * 360 for name in ("low", "persistence")}
+            cases = cases.with_columns(
+                pl.col("low", "high") - turns["low"], pl.col("persistence") - turns["persistence"]
+            )
+            order.insert(1, (pl.col("low") + _HALF_SECTOR - pl.col("observed")).abs())
+        # Where statements overlap, the one for the smaller area holds, and then the later one.
+        key = ["forecast", "day", "station"]
+        if forecasts.select(pl.struct("forecast", "day").is_duplicated().any()).item():
+            cases = cases.sort(order).unique(key, keep="first")
+        return cases
+
+    def _event_cases(self, group: Events, forecasts: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
+        happened = (pl.col("observed") >= group.threshold - _TOLERANCE).fill_null(False).cast(pl.Float64)
+        values = self._values(group.observable, group.observable.unit).with_columns(happened)
+        cases = (
+            forecasts.filter(pl.col("forecast").is_in(list(self._daytime)))
+            .join(members, on="scope")
+            .group_by("forecast", "station")
+            .agg(pl.col("area", "day", "lead_days").first(), pl.col("low").max())
+        )
+        return _with_persistence(cases.join(values, on=["station", "day"]), values)
+
+
+def _with_persistence(cases: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
+    """Add the last whole day's observation that the forecaster had: that of the day before the issue."""
+    last = pl.col("day") - pl.duration(days=pl.col("lead_days").fill_null(0).clip(0) + 1)
+    known = values.select("station", last="day", persistence="observed")
+    return cases.with_columns(last=last).join(known, on=["station", "last"], how="left").drop("last")
+
+
+def _lead(bulletin: Bulletin, day: date) -> int | None:
+    return (day - bulletin.header.issued.date()).days if bulletin.header.issued else None
+
+
+def _threshold(guide: Guide, observable: Observable) -> float:
+    """The least amount that counts as the event, in the property's own unit."""
+    mapping = guide.interval(observable.term)
+    if mapping is None or mapping.low is None:
+        return 2 * _TOLERANCE
+    return (mapping.unit or observable.unit).convert(float(mapping.low), observable.unit)
+
+
+def _chance(statement: Statement, guide: Guide) -> float:
+    """The middle of a statement's probability, from 0 to 1."""
+    if statement.status is Status.ABSENT:
+        return 0
+    interval = statement.interval if WX.ByHedge in statement.about.methods else statement.probability
+    if interval is None and statement.status is Status.PRESENT:
+        interval = guide.interval(statement.about.term) or guide.interval(WX.PrecipitationType)
+    if interval is None:
+        return 1 if statement.status is Status.PRESENT else 0.5
+    return ((interval.low or 0) + (100 if interval.high is None else interval.high)) / 200

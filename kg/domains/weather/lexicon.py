@@ -1,0 +1,99 @@
+"""A sentence as items: the ontology's phrases, numbers and unknown words."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from kg.domains.weather.concepts import Concept
+from kg.text.phrases import PhraseMatcher
+from kg.text.tokens import Token, tokenize
+
+if TYPE_CHECKING:
+    from kg.domains.weather.numbers import Quantity
+    from kg.domains.weather.places import Place
+
+Senses = dict[str, tuple[Concept, ...]]
+
+# The role that a phrase with several has until its neighbours say otherwise.
+_PREFERRED = ("subject", "change", "hedge", "term", "degree", "compass", "time", "qualifier", "area", "name", "whole")
+_LAST = ("comparator", "limit", "place adjective", "decade part", "numeral", "unit", "negative", "decade", "degrees")
+_NO_SENSES: Senses = {}
+
+
+@dataclass(slots=True, eq=False)
+class Item:
+    """A stretch of a sentence, its role there, and everything that its words can mean."""
+
+    role: str
+    start: int
+    end: int
+    senses: Senses
+    #: The folded text of a number, sign or unknown word.
+    text: str = ""
+    quantity: "Quantity | None" = None
+    place: "Place | None" = None
+
+    @property
+    def concept(self) -> Concept:
+        return self.senses[self.role][-1]
+
+
+@dataclass(frozen=True, eq=False)
+class _Entry:
+    role: str
+    senses: Senses
+
+
+class Lexicon:
+    """The phrases of one language."""
+
+    def __init__(self, phrases: Iterable[tuple[str, Concept]]) -> None:
+        meanings: dict[str, dict[Concept, None]] = defaultdict(dict)
+        for phrase, concept in phrases:
+            meanings[" ".join(token.norm for token in tokenize(phrase) if token.norm != "-")][concept] = None
+        self._matcher = PhraseMatcher((phrase, _entry(list(concepts))) for phrase, concepts in meanings.items())
+
+    def items(self, text: str, start: int, end: int) -> list[Item]:
+        """The items of `text[start:end]`, the longest phrase winning."""
+        tokens = tokenize(text, start, end)
+        items: list[Item] = []
+        done = 0
+        for match in self._matcher.find(tokens):
+            if match.first > done:
+                items += map(_bare, tokens[done : match.first])
+            entry = match.values[0]
+            items.append(Item(entry.role, match.start, match.end, entry.senses))
+            done = match.last
+        items += map(_bare, tokens[done:])
+        return items
+
+
+def _entry(concepts: list[Concept]) -> _Entry:
+    senses = {one.role: tuple(other for other in concepts if other.role == one.role) for one in concepts}
+    order = [*_PREFERRED, *(role for role in senses if role not in _LAST), *_LAST]
+    return _Entry(min(senses, key=order.index), senses)
+
+
+def _bare(token: Token) -> Item:
+    role = "digits" if token.is_number else "unknown" if token.is_word else "sign"
+    return Item(role, token.start, token.end, _NO_SENSES, token.norm)
+
+
+#: Stands for what lies beyond either end of a sentence.
+EDGE = Item("edge", 0, 0, _NO_SENSES)
+
+
+def beside(items: list[Item], at: int, step: int, skipping: frozenset[str] = frozenset()) -> Item:
+    """The nearest item before (`step` -1) or after (1) a position whose role is not skipped."""
+    at += step
+    while 0 <= at < len(items):
+        if items[at].role not in skipping:
+            return items[at]
+        at += step
+    return EDGE
+
+
+def roles(listing: str) -> frozenset[str]:
+    """The roles of a list written with commas."""
+    return frozenset(listing.split(", "))
