@@ -5,27 +5,31 @@ import numpy as np
 from kg.explore.arrays import Array
 from kg.explore.atlas import Atlas
 from kg.explore.links import IdTriple, LinkGraph
-from kg.explore.reach import Reach, Terrain, meetings
+from kg.explore.reach import MARK_BITS, Reach, Terrain, meetings
 from kg.explore.results import Subgraph
 
 _TOLL = 0.5
-_BUDGET = 200_000
+_BUDGET = 100_000
 
 
 def connect(atlas: Atlas, start: int, end: int, *, limit: int = 5, longest: int = 6) -> list[Subgraph]:
     """Simple paths of at most `longest` links, the most informative first.
 
     A link costs more the less it singles out its ends (its Kulczynski measure), and a resource on the way costs the
-    logarithm of its degree. Each path is the cheapest through one of its resources. Hubs are a last resort.
+    logarithm of its degree. Hubs are a last resort.
     """
     links = atlas.links
 
-    def price(_: Array, slots: Array) -> tuple[Array, int]:
-        return _price(links, slots), 0
+    def plain(_: Array, slots: Array, marks: Array) -> tuple[Array, Array]:
+        return _price(links, slots), marks
+
+    def varied(nodes: Array, slots: Array, marks: Array) -> tuple[Array, Array]:
+        """Marks each path with a hash of its route, so that several routes to one resource are kept."""
+        return _price(links, slots), ((3 * marks + nodes) % (1 << MARK_BITS)).astype(np.uint8)
 
     direct = {(links.triple(start, slot),): float(_price(links, slot)) for slot in links.between(start, end)}
-    found = direct | _paths(Terrain(links, price, _TOLL), start, end, limit, longest, _BUDGET)
-    found = found or _paths(Terrain(links, price, _TOLL, through_hubs=True), start, end, limit, longest, None)
+    found = direct | _paths(Terrain(links, varied, _TOLL), start, end, limit, longest, _BUDGET)
+    found = found or _paths(Terrain(links, plain, _TOLL, through_hubs=True), start, end, limit, longest, None)
     best = sorted(found, key=found.__getitem__)[:limit]
     decoded = atlas.decode([list(path) for path in best])
     return [Subgraph(round(1 / found[path], 4), *graph) for path, graph in zip(best, decoded, strict=True)]

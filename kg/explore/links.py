@@ -35,7 +35,7 @@ class LinkGraph:
     sharing one says nothing.
     """
 
-    def __init__(self, tables: Tables, same_as: int | None) -> None:
+    def __init__(self, tables: Tables) -> None:
         self.starts = tables["starts"]["start"].to_numpy()
         self.targets, self.predicates, self.strengths = (
             tables["slots"][name].to_numpy() for name in ("target", "predicate", "strength")
@@ -44,7 +44,7 @@ class LinkGraph:
         self.degrees, self.incoming = (tables["nodes"][name].to_numpy() for name in ("degree", "incoming"))
         self.hubs = tables["nodes"]["hub"].to_numpy().view(bool)
         self.size = len(self.degrees)
-        self._same_as = same_as
+        self._topical = tables["slots"]["topical"].to_numpy().view(bool)
 
     def slots(self, nodes: Array) -> tuple[Array, Array]:
         """The slots of all these nodes, and for each the index into `nodes` that it belongs to."""
@@ -76,9 +76,11 @@ class LinkGraph:
 
     @cached_property
     def matrix(self) -> "csr_array":
-        """The symmetric matrix with a 1 for each two resources linked by anything but `owl:sameAs`."""
-        counted = slice(None) if self._same_as is None else self.predicates != self._same_as
-        return adjacency(self.sources()[counted], self.targets[counted], self.size)
+        """The symmetric matrix with a 1 for each two linked resources.
+
+        It leaves out `owl:sameAs`, and an ontology's notes on its classes, such as who contributed them.
+        """
+        return adjacency(self.sources()[self._topical], self.targets[self._topical], self.size)
 
 
 def adjacency(rows: Array, columns: Array, size: int) -> "csr_array":
@@ -93,11 +95,9 @@ def adjacency(rows: Array, columns: Array, size: int) -> "csr_array":
 
 def link_graph(snapshot: Snapshot, cache_dir: Path | None = None) -> LinkGraph:
     """The link graph of a snapshot: built once, and kept under `cache_dir` for other processes."""
-
-    def load() -> LinkGraph:
-        return LinkGraph(kept(snapshot, cache_dir, "links", lambda: _build(snapshot)), snapshot.terms.id(OWL.sameAs))
-
-    return shared(snapshot, "link graph", load)
+    return shared(
+        snapshot, "link graph", lambda: LinkGraph(kept(snapshot, cache_dir, "links", lambda: _build(snapshot)))
+    )
 
 
 def _build(snapshot: Snapshot) -> Tables:
@@ -110,8 +110,12 @@ def _build(snapshot: Snapshot) -> Tables:
         pl.col("s") != pl.col("o"),
     ).with_columns(fan_in=pl.len().over("p", "o"), fan_out=pl.len().over("p", "s"))
     strength = ((1 / pl.col("fan_in") + 1 / pl.col("fan_out")) / 2).cast(pl.Float32)
+    classes, notes = (snapshot.match(p=RDF.type, o=kind)["s"].implode() for kind in (OWL.Class, OWL.AnnotationProperty))
+    note = pl.col("p").is_in(notes) & pl.col("s").is_in(classes) & ~pl.col("o").is_in(classes)
+    topical = (pl.col("p").ne_missing(snapshot.terms.id(OWL.sameAs)) & ~note).cast(pl.UInt8)
+    links = links.with_columns(strength=strength, topical=topical)
     slots = pl.concat(
-        links.select(node=near, target=far, predicate="p", forward=pl.lit(near == "s", pl.UInt8), strength=strength)
+        links.select("strength", "topical", node=near, target=far, predicate="p", forward=pl.lit(near == "s", pl.UInt8))
         for near, far in ("so", "os")
     ).sort(pl.col("node").cast(pl.UInt64) * 2**32 + pl.col("target"), 1 - pl.col("forward"), "predicate")
     nodes, targets = slots["node"].to_numpy(), slots["target"].to_numpy()

@@ -30,8 +30,8 @@ class Terrain:
     """The rules of one traversal."""
 
     links: LinkGraph
-    price: Callable[[Array, Array], tuple[Array, Array | int]]
-    """For nodes and a slot of each: the positive cost of crossing it, and the marks that crossing it earns."""
+    price: Callable[[Array, Array, Array], tuple[Array, Array]]
+    """For nodes, a slot of each and the marks held there: the positive cost of crossing, and the marks beyond."""
     toll: float
     """Passing through a node costs this times the logarithm of its degree."""
     through_hubs: bool = False
@@ -75,8 +75,9 @@ class Reach:
             states, leaving = states[order], leaving[order]
         slots, owners = links.slots(self.nodes[states])
         parents = states[owners]
-        prices, earned = terrain.price(self.nodes[parents], slots)
-        marks = (self.marks[parents] | earned).astype(np.uint8)
+        onward = (parents < self.origins) | (links.targets[slots] != self.nodes[self.parents[parents]])
+        slots, owners, parents = slots[onward], owners[onward], parents[onward]
+        prices, marks = terrain.price(self.nodes[parents], slots, self.marks[parents])
         steps.insert(0, (links.targets[slots], leaving[owners] + prices, marks, parents, slots))
         nodes, costs, *rest = (np.concatenate(column) for column in zip(*steps, strict=True))
         inside = slice(None) if terrain.allowed is None else terrain.allowed[nodes]
@@ -136,8 +137,8 @@ def _keys(nodes: Array, marks: Array) -> Array:
     return nodes.astype(np.int64) << MARK_BITS | marks
 
 
-def meetings(reaches: list[Reach], marks: int = 0) -> tuple[list[Array], Array]:
-    """Where all the reaches meet having earned all `marks`: each one's state there, and the cost of the whole.
+def meetings(reaches: list[Reach], marks: int | None = None) -> tuple[list[Array], Array]:
+    """Where all the reaches meet with all `marks`, if given, between them: each one's state there, and the cost of the whole.
 
     Two paths that end in one commonplace hub connect nothing, even if a third starts there.
     """
@@ -152,7 +153,7 @@ def meetings(reaches: list[Reach], marks: int = 0) -> tuple[list[Array], Array]:
     columns = [states[at] for at in range(len(reaches))]
     pairs = list(zip(reaches, columns, strict=True))
     through = np.sum([column >= reach.origins for reach, column in pairs], axis=0) > 1
-    valid = np.bitwise_or.reduce([reach.marks[column] for reach, column in pairs]) == marks
+    valid = (np.bitwise_or.reduce([reach.marks[column] for reach, column in pairs]) == marks) | (marks is None)
     costs = np.sum([reach.costs[column] for reach, column in pairs], axis=0) + through * terrain.tolls(nodes)
     if not terrain.through_hubs:
         valid &= ~(through & terrain.links.commonplace[nodes])

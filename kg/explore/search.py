@@ -144,16 +144,16 @@ class _Search:
     def _terrain(self, properties: tuple[Phrase, ...]) -> Terrain:
         links, owners = self._atlas.links, self._owners
 
-        def price(nodes: Array, slots: Array) -> tuple[Array, Array | int]:
+        def price(nodes: Array, slots: Array, marks: Array) -> tuple[Array, Array]:
             targets = links.targets[slots]
             prices = np.where((owners[targets] == nodes) | (owners[nodes] == targets), _PART_LINK, _LINK)
             if not properties:
-                return prices, 0
+                return prices, marks
             predicates = links.predicates[slots]
             for phrase in properties:
                 for id, cost in phrase.properties.items():
                     prices[predicates == id] = _ASKED_LINK + cost - min(phrase.properties.values())
-            return prices, _marks(properties, predicates)
+            return prices, marks | _marks(properties, predicates)
 
         return Terrain(links, price, _TOLL, allowed=self._allowed, shortcuts=tuple(self._shortcuts(properties)))
 

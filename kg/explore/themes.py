@@ -179,10 +179,10 @@ def _modularity(regions: Array, sides: tuple[Array, Array], degrees: Array) -> f
 def _described(atlas: Atlas, ranked: pl.DataFrame, degrees: Array, prefix: str) -> Iterator[Theme]:
     """`ranked` has each theme's members in order, with their links inside it."""
     ids = ranked["member"].to_numpy()
-    ranked = ranked.with_columns(degree=pl.Series(degrees[ids]), part=pl.Series(atlas.owners[ids] > 0))
+    minor = (atlas.owners[ids] > 0) | ((atlas.links.degrees[ids] == 1) & (atlas.links.incoming[ids] > 0))
+    ranked = ranked.with_columns(degree=pl.Series(degrees[ids]), minor=pl.Series(minor))
     # Nameless parts and dead ends outnumber what they hang on, so they name a theme only where it has little else.
-    minor = pl.col("part") | (pl.col("degree") < 2)
-    wholes = ranked.filter(~minor | ((~minor).sum().over("region") < _NAMED_BY))
+    wholes = ranked.filter(~pl.col("minor") | ((~pl.col("minor")).sum().over("region") < _NAMED_BY))
     central = wholes.group_by("region", maintain_order=True).head(_NAMED_BY)
     classes = wholes.join(specific_types(atlas.snapshot), left_on="member", right_on="s").group_by("region", "o").len()
     classes = classes.sort("region", "len", "o", descending=[False, True, False])

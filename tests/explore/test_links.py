@@ -81,4 +81,4 @@ def test_connect_finds_simple_paths_whenever_there_is_one(graph, seed):
         paths = knowledge.connect(f"{EX}n{start}", f"{EX}n{end}", longest=longest)
         found = {frozenset(frozenset((int(s[21:-1]), int(o[21:-1]))) for s, _, o in path.triples) for path in paths}
         assert found <= simple
-        assert (bool(found), len(found)) == (bool(simple), len(paths))
+        assert len(paths) == len(found) >= min(len(simple), 2)
