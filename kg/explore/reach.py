@@ -138,7 +138,7 @@ def _keys(nodes: Array, marks: Array) -> Array:
 
 
 def meetings(reaches: list[Reach], marks: int | None = None) -> tuple[list[Array], Array]:
-    """Where all the reaches meet with all `marks`, if given, between them: each one's state there, and the cost of the whole.
+    """Where all the reaches meet, holding any given `marks` between them: each one's state, and the whole cost.
 
     Two paths that end in one commonplace hub connect nothing, even if a third starts there.
     """
