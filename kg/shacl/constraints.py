@@ -70,8 +70,12 @@ class Datatype(ValueConstraint):
     datatype: Term
     component = SH.DatatypeConstraintComponent
 
+    @cached_property
+    def _test(self) -> pl.Expr:
+        return values.has_datatype(TERM, self.datatype)
+
     def accepts(self, context: Context, nodes: Ids) -> Mask:
-        return context.data.test(nodes, values.has_datatype(TERM, self.datatype))
+        return context.data.test(nodes, self._test)
 
     def describe(self, names: Names) -> str:
         return f"a valid {names.term(self.datatype)}"

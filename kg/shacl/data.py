@@ -56,7 +56,7 @@ class DataGraph:
         """A set of nodes with the values that a path gives them; without a path each node is its own value."""
         if path is None or len(nodes) == 0:
             return Batch(nodes, nodes, nodes)
-        pairs = paths.evaluate(self.snapshot, path, pl.Series(nodes))
+        pairs = paths.evaluate(self.snapshot, path, pl.Series(nodes).set_sorted())
         return Batch(nodes, pairs["s"].to_numpy(), pairs["o"].to_numpy())
 
     def origins(self, path: Path | None, nodes: Ids) -> Ids:

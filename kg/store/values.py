@@ -13,6 +13,7 @@ import polars as pl
 
 from kg.store import columns
 from kg.store.lexical import DATATYPES, VALUE_SCHEMA, Datatype
+from kg.store.terms import RDF, XSD
 
 _TERM = pl.col("term")
 _ZONE_REACH = 14 * 3600  # a time without a zone may lie this far either side of the same time in UTC
@@ -32,9 +33,15 @@ def _by_datatype(terms: pl.Series) -> Iterator[tuple[Datatype, pl.DataFrame]]:
 
 def has_datatype(term: pl.Expr, datatype: str) -> pl.Expr:
     """Whether a term is a well-formed literal of one datatype, given as an IRI term."""
-    matches = (columns.datatype(term) == datatype).fill_null(False)
-    known = DATATYPES.get(datatype)
-    return matches if known is None or known.pattern is None else matches & known.accepts(columns.lexical(term))
+    if datatype in (RDF.langString, RDF.dirLangString):
+        return (columns.datatype(term) == datatype).fill_null(False)
+    suffix = '"' if datatype == XSD.string else f'"^^{datatype}'
+    matches, known = term.str.ends_with(suffix), DATATYPES.get(datatype)
+    if known is None or known.pattern is None:
+        return matches
+    # Only the string types allow a character that N-Triples escapes.
+    text = columns.lexical(term) if known.space == "string" else term.str.strip_suffix(suffix).str.strip_prefix('"')
+    return matches & known.accepts(text)
 
 
 def well_formed(terms: pl.Series) -> pl.Series:
