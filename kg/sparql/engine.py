@@ -1,0 +1,97 @@
+"""Answers a query on a snapshot. Every form comes down to the solutions of a SELECT, which an executor finds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import IO
+
+import polars as pl
+
+from kg.settings import Settings
+from kg.sparql import oxigraph, parameters, tree
+from kg.sparql.indexes import Indexes
+from kg.sparql.results import RESULT_FORMATS, Result, check_format
+from kg.sparql.scope import Scope
+from kg.sparql.templates import instantiate
+from kg.sparql.tree import Query
+from kg.store import columns
+from kg.store.prefixes import Prefixes
+from kg.store.snapshot import Snapshot
+from kg.store.terms import Term
+
+
+@dataclass(frozen=True)
+class Engine:
+    """Runs queries under some settings, keeping its indexes from one snapshot to the next."""
+
+    settings: Settings = field(default_factory=Settings)
+    indexes: Indexes = field(default_factory=Indexes)
+
+    def scope(self, snapshot: Snapshot, dataset: tree.Dataset | None = None) -> Scope:
+        return Scope(snapshot, dataset, self.settings.union_default_graph)
+
+    def solve(self, query: Query, scope: Scope) -> pl.DataFrame:
+        """The solutions of a SELECT or ASK query, as a frame of terms. Executors are chosen here and in `write`."""
+        return oxigraph.solve(self._local(query, scope), scope, self.indexes)
+
+    def run(self, query: Query, snapshot: Snapshot, prefixes: Prefixes | None = None) -> Result:
+        """The whole answer. `prefixes` shorten IRIs when it is shown."""
+        scope = self.scope(snapshot, query.dataset)
+        if query.form == "CONSTRUCT":
+            solutions = self.solve(as_select(query, tree.variables(query.template)), scope)
+            terms = instantiate(query.template, solutions).select("s", "p", "o").unique(maintain_order=True)
+        elif query.form == "DESCRIBE":
+            terms = self._describe(query, scope)
+        else:
+            terms = self.solve(query, scope)
+        return Result(query.form, terms, prefixes)
+
+    def write(
+        self, query: Query, snapshot: Snapshot, out: IO[bytes], format: str, prefixes: Prefixes | None = None
+    ) -> None:
+        """Write the answer, as it is found where the format allows that."""
+        check_format(query.form, format)
+        if query.form == "SELECT" and query.projection and format in RESULT_FORMATS:
+            scope = self.scope(snapshot, query.dataset)
+            oxigraph.write(self._local(query, scope), scope, self.indexes, out, format)
+        else:
+            self.run(query, snapshot, prefixes).write(out, format)
+
+    def _local(self, query: Query, scope: Scope) -> Query:
+        """The query with each SERVICE replaced by what it answers."""
+        if tree.Service not in map(type, tree.walk(query, skip=(tree.Triple, tree.Values))):
+            return query
+        from kg.sparql.service import Federation
+
+        return Federation(self.settings, lambda part: self.solve(replace(part, base=query.base), scope)).resolve(query)
+
+    def _describe(self, query: Query, scope: Scope) -> pl.DataFrame:
+        """The triples of each resource, and those of the blank nodes that they lead to."""
+        resources = [str(item) for item in query.projection if not tree.is_variable(item)]
+        if variables := tree.variables(query.projection):
+            resources += pl.concat(list(self.solve(as_select(query, variables), scope))).drop_nulls().to_list()
+        graph = scope.default
+        seen = frontier = graph.terms.ids(resources).drop_nulls().unique()
+        found = [graph.decode(graph.triples(s=frontier))]
+        while len(frontier := graph.terms.ids(found[-1].filter(columns.is_blank(pl.col("o")))["o"].unique())):
+            frontier = frontier.filter(~frontier.is_in(seen.implode()))
+            seen = pl.concat([seen, frontier])
+            found.append(graph.decode(graph.triples(s=frontier)))
+        return pl.concat(part.sort("s", "p", "o") for part in found)
+
+
+def as_select(query: Query, variables: list[str]) -> Query:
+    """The SELECT query that gives those of the variables that a query's solutions can bind."""
+    if tree.is_grouped(query):
+        keys = {key.variable if isinstance(key, tree.Bind) else key for key in query.group_by}
+        variables = [variable for variable in variables if variable in keys]
+    return replace(query, form="SELECT", projection=tuple(variables), template=())
+
+
+def evaluate(
+    query: Query, snapshot: Snapshot, *, params: Mapping[str, Term] | None = None, engine: Engine | None = None
+) -> Result:
+    """The answer to a parsed query on any snapshot. `params` gives variables their terms, blank nodes included.
+
+    Without an `engine`, the default settings apply and the index lives as long as the snapshot.
+    """
+    return (engine or snapshot.cached("sparql", Engine)).run(parameters.bind(query, params or {}), snapshot)

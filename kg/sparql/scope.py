@@ -1,0 +1,57 @@
+"""The RDF dataset that a query runs on: which graphs of a snapshot make the default graph, and which are named."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from kg.sparql.tree import Dataset
+from kg.store.dictionary import UNNAMED_ID
+from kg.store.snapshot import Snapshot
+from kg.store.terms import INFERRED, UNNAMED, Term
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """A dataset clause wins; without one, the default graph is every visible graph, or only the unnamed one."""
+
+    snapshot: Snapshot
+    dataset: Dataset | None = None
+    union: bool = True
+
+    @cached_property
+    def default(self) -> Snapshot:
+        """The graphs whose set union is the default graph."""
+        if self.dataset is not None:
+            return self.snapshot.only(self.dataset.default)
+        return self.snapshot.visible() if self.union else self.snapshot.only([UNNAMED, INFERRED])
+
+    @cached_property
+    def graph_names(self) -> list[Term]:
+        """The named graphs that hold a triple."""
+        if self.dataset is not None:
+            return [name for name in dict.fromkeys(self.dataset.named) if self.has_graph(name)]
+        return self._names(self.snapshot.graphs().keys() - {UNNAMED_ID})
+
+    @cached_property
+    def aside(self) -> frozenset[Term]:
+        """The named graphs that a query sees only by writing their names."""
+        return frozenset(self._names(set(self.snapshot.aside)) if self.dataset is None and self.snapshot.aside else ())
+
+    def has_graph(self, name: Term) -> bool:
+        is_listed = self.dataset is None or name in self.dataset.named
+        return is_listed and self.snapshot.terms.id(name) in self.snapshot.graphs()
+
+    def has_node(self, term: Term) -> bool:
+        """Whether a term is a subject or an object in the default graph."""
+        return bool(self.default.match(s=term).height or self.default.match(o=term).height)
+
+    @property
+    def repeats_triples(self) -> bool:
+        """Whether two of the graphs of the dataset clause's default graph share a triple."""
+        if self.dataset is None or len(set(self.dataset.default)) < 2:
+            return False
+        return self.default.cached("repeats", lambda: self.default.triples().height < len(self.default))
+
+    def _names(self, ids: set[int]) -> list[Term]:
+        return self.snapshot.terms.decode(pl.Series(sorted(ids), dtype=pl.UInt32)).to_list()

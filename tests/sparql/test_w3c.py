@@ -1,0 +1,168 @@
+"""The W3C SPARQL suites, through `KnowledgeGraph`. Stored terms must match exactly, and computed numbers by value."""
+
+import csv
+import io
+import re
+
+import pyoxigraph as ox
+import pytest
+
+from kg import KnowledgeGraph
+from kg.sparql import SparqlSyntaxError, parse_query, parse_update, to_sparql, tree
+from kg.store.columns import quad_frame
+from kg.store.terms import RDFS, unparse
+from tests import w3c
+from tests.w3c import MF, QT, UT
+
+MANIFESTS = [
+    "sparql10/manifest-syntax.ttl",
+    "sparql10/manifest-evaluation.ttl",
+    "sparql11/manifest-sparql11-query.ttl",
+    "sparql11/manifest-sparql11-update.ttl",
+    "sparql11/manifest-sparql11-results.ttl",
+    "sparql11/manifest-sparql11-fed.ttl",
+    "sparql12/manifest.ttl",
+]
+EXCLUDED = {}
+
+
+@pytest.mark.parametrize("manifest", MANIFESTS)
+def test_suite(manifest, unpack, site):
+    failures, names = {}, set()
+    for name, entry in w3c.entries(unpack("conformance/sparql.tar.gz") / "sparql" / manifest):
+        names.add(name)
+        try:
+            if "Syntax" in entry.kind:
+                check_syntax(entry)
+            elif entry.kind == "UpdateEvaluationTest":
+                check_update(entry, site)
+            else:
+                check_query(entry, site)
+        except Exception as error:
+            failures[name] = f"{type(error).__name__}: {str(error)[:600]}"
+    print(f"{len(names) - len(failures)} of {len(names)} pass")
+    assert names
+    if unexpected := [f"{name}: {cause!r}" for name, cause in failures.items() if name not in EXCLUDED]:
+        pytest.fail("\n".join(unexpected), pytrace=False)
+    assert names & EXCLUDED.keys() == failures.keys(), "an excluded test passes"
+
+
+def check_syntax(entry):
+    source = entry.one(MF.action)
+    parse = parse_update if source.path.suffix == ".ru" else parse_query
+    text = source.path.read_bytes().decode()
+    if "Negative" in entry.kind:
+        try:
+            parse(text, base=source.text)
+        except SparqlSyntaxError:
+            return
+        raise AssertionError("accepted")
+    printed = to_sparql(parse(text, base=source.text))
+    assert to_sparql(parse(printed)) == printed
+
+
+def quads_of(documents):
+    """The quads of (file, graph name or None) pairs."""
+    return [
+        ox.Quad(*quad.triple, ox.NamedNode(name) if name else quad.graph_name)
+        for path, name in dict.fromkeys(documents)
+        for quad in w3c.parse(path)
+    ]
+
+
+def graph_of(quads, respell=str, **settings):
+    graph = KnowledgeGraph(union_default_graph=False, history=False, **settings)
+    with graph.transaction() as transaction:
+        transaction.add(quad_frame([respell(unparse(term)) for term in quad] for quad in quads))
+    return graph
+
+
+def mock_endpoints(action, text, site):
+    """Serve the test's endpoints on loopback. Gives the settings that allow only that, and a respelling of IRIs."""
+    if not re.search(r"\b(SERVICE|LOAD)\b", text):
+        return {}, str
+    server = site()
+    settings = {"allow_hosts": [server.host]}
+
+    def respell(text):
+        return re.sub(r"<(?:http://([\w.]+/sparql)|somescheme://([^>]*))>", rf"<{server.url}/\1\2>", text)
+
+    for service in action.all(QT.serviceData):
+        path = service.one(QT.endpoint).text.removeprefix("http:/")
+        server.pages[path] = graph_of(quads_of((data.path, None) for data in service.all(QT.data)), **settings)
+    return settings, respell
+
+
+def check_query(entry, site):
+    action, expected = entry.one(MF.action), entry.one(MF.result).path
+    source = action.one(QT.query)
+    text = source.path.read_bytes().decode()
+    query = parse_query(text, base=source.text)
+    named = action.all(QT.graphData) + [w3c.Node(iri, {}) for iri in tree.walk(query.dataset) if isinstance(iri, str)]
+    quads = quads_of([(data.path, None) for data in action.all(QT.data)] + [(data.path, data.text) for data in named])
+    settings, respell = mock_endpoints(action, text, site)
+    graph = graph_of(quads, respell, **settings)
+    prepared = graph.prepare_query(respell(text), base=source.text)
+
+    def written(format):
+        out = io.BytesIO()
+        prepared.write(out, format)
+        return out.getvalue()
+
+    if query.form in ("CONSTRUCT", "DESCRIBE"):
+        found = w3c.quad_rows(ox.parse(written("nt"), ox.RdfFormat.N_TRIPLES))
+        assert w3c.same_rows(found, w3c.quad_rows(w3c.parse(expected))), found
+    elif expected.suffix == ".csv":
+        found, wanted = (list(csv.DictReader(io.StringIO(b.decode()))) for b in (written("csv"), expected.read_bytes()))
+        assert re.sub(r"_:\w+", "_:", str(found)) == re.sub(r"_:\w+", "_:", str(wanted))
+    else:
+        format = {".srj": "json", ".tsv": "tsv"}.get(expected.suffix, "xml")
+        kind = ox.QueryResultsFormat.from_extension(format)
+        wanted = w3c.expected_solutions(expected)
+        is_lax = entry.one(MF.resultCardinality) is not None
+        compare(query, w3c.solutions(ox.parse_query_results(written(format), kind)), wanted, is_lax)
+        graph.build_index()  # the other way to an answer: the whole index, and a result in memory
+        compare(query, w3c.solutions(ox.parse_query_results(prepared.run().serialize(format), kind)), wanted, is_lax)
+
+
+def compare(query, found, wanted, is_lax):
+    if isinstance(wanted, bool):
+        assert found is wanted
+        return
+    assert found[0] == wanted[0]
+    computed = {
+        node.variable[1:]
+        for node in tree.walk(query)
+        if isinstance(node, tree.Bind) and not isinstance(node.expression, str)
+    }
+    found, wanted = (
+        [{name: w3c.by_value(term) if name in computed else term for name, term in row.items()} for row in rows]
+        for _, rows in (found, wanted)
+    )
+    if is_lax:
+        found, wanted = (list({str(sorted(row.items())): row for row in rows}.values()) for rows in (found, wanted))
+    assert w3c.same_rows(found, wanted), (
+        f"{[r for r in found if r not in wanted]} {[r for r in wanted if r not in found]}"
+    )
+    keys = [key.expression[1:] for key in query.order_by if key.expression in query.variables]
+    if query.order_by and not is_lax:
+        found, wanted = (
+            [{k: v for k, v in row.items() if k in keys or not keys} for row in r] for r in (found, wanted)
+        )
+        assert w3c.same_rows(found, wanted, ordered=True), f"out of order: {found}"
+
+
+def check_update(entry, site):
+    def state(node):
+        named = [(data.one(UT.graph).path, data.one(RDFS.label).text) for data in node.all(UT.graphData)]
+        return quads_of([(data.path, None) for data in node.all(UT.data)] + named)
+
+    action = entry.one(MF.action)
+    request = action.one(UT.request)
+    text = request.path.read_bytes().decode()
+    settings, respell = mock_endpoints(action, text, site)
+    graph = graph_of(state(action), **settings)
+    graph.update(respell(text), base=request.text)
+    snapshot = graph.snapshot()
+    found = [{k: term for k, term in row.items() if term} for row in snapshot.decode(snapshot.quads()).to_dicts()]
+    assert w3c.same_rows(found, w3c.quad_rows(state(entry.one(MF.result)))), found
