@@ -22,7 +22,7 @@ _AFTER_PREDICATE = (
     | word_set(
         ". ; ( ) - with without but appearance appearing measuring consistent compatible "
         "suggesting suggestive likely which as c "
-        "bilaterally"
+        "bilaterally relative compared when but due secondary"
     )
 )
 _HISTORY = word_set("history hx complains complaining presents presenting referred")
@@ -62,12 +62,22 @@ def find_heads(statement: Statement, previous: Head | None, rules: RuleDetector)
     for head in heads:
         unit = units[head.position]
         head.status = Status.ABSENT if unit.negated else status_of(negations, unit.start, unit.end)
-    heads += _implicit(units, heads)
+    heads += _implicit(units, heads) + _gapped(units, heads)
     heads.sort(key=lambda head: head.position)
     _doubt_unseen(units, heads)
     _read_what_absence_means(units, heads)
     _attach_aspects(units, heads)
-    return [head for head in heads if _is_about_this_examination(units, head)]
+    return [
+        head for head in heads if _is_about_this_examination(units, head) and not _refers_back(units, head, previous)
+    ]
+
+
+def _refers_back(units: list[Unit], head: Head, previous: Head | None) -> bool:
+    """Whether a lesion is named again only to say more of it: "no flow within the mass"."""
+    definite = (
+        at(units, head.position - 1).norm in ("the", "this") and at(units, head.position - 2).norm in PREPOSITIONS
+    )
+    return definite and previous is not None and previous.concept.is_under(head.concept)
 
 
 def _settle_modifiers(units: list[Unit]) -> None:
@@ -208,7 +218,11 @@ def _implicit(units: list[Unit], heads: list[Head]) -> list[Head]:
     """What is said without a term: a site that is "not seen", or "negative"."""
     known, found = vocabulary(), []
     for position, unit in enumerate(units):
-        if unit.norm in ("negative", "clear") and not heads and at(units, position + 1).norm not in ("for", "of"):
+        if unit.is_a("voiding") and unit.norm.startswith("post") and _has_volume(units[position:]):
+            if not any(head.concept.label == "post-void residual" for head in heads):
+                unit.read_as(known["post-void residual"])
+                found.append(Head(position, Span(unit.start, unit.end), known["post-void residual"]))
+        elif unit.norm in ("negative", "clear") and not heads and at(units, position + 1).norm not in ("for", "of"):
             if unit.norm == "negative" or at(units, position + 1).norm in ("", "."):
                 found.append(Head(position, Span(unit.start, unit.end), known["normal finding"]))
         elif unit.norm in ("not", "cannot", "absent", "longer") and not _has_entity_subject(units, position, heads):
@@ -216,8 +230,42 @@ def _implicit(units: list[Unit], heads: list[Head]) -> list[Head]:
             while at(units, last).norm in ("be", "been", "well") or at(units, last).norm.endswith("ly"):
                 last += 1
             if at(units, last).norm in SEEN | {"absent"} and at(units, last + 1).kind not in (*HEADS, Kind.QUALITY):
-                found.append(Head(position, Span(unit.start, units[last].end), known["non-visualisation"]))
+                concept = known["absent organ" if unit.norm == "absent" else "non-visualisation"]
+                found.append(Head(position, Span(unit.start, units[last].end), concept))
     return found
+
+
+def _gapped(units: list[Unit], heads: list[Head]) -> list[Head]:
+    """The finding that a contrast leaves unsaid: "hydronephrosis on the left but not on the right"."""
+    last = max(heads, key=lambda head: head.position, default=None)
+    if last is None:
+        return []
+    turn = next(
+        (it for it in range(last.position, len(units)) if units[it].norm in ("but", "whereas", "while")), len(units)
+    )
+    rest = units[turn:]
+    if not any(unit.kind is Kind.SIDE or (unit.concept and unit.concept.implied_side) for unit in rest):
+        return []
+    for position, unit in enumerate(rest, turn):
+        denies = unit.norm in ("not", "none")
+        affirms = unit.is_a("trace", "mild", "moderate", "severe") or unit.norm in ("present", "one", "two", "three")
+        if (denies or affirms) and at(units, position + 1).norm in ("in", "on", "", "."):
+            grade = [unit.concept] if unit.concept else []
+            unit.read_as(last.concept)
+            return [
+                Head(
+                    position,
+                    Span(unit.start, unit.end),
+                    last.concept,
+                    Status.ABSENT if denies else Status.PRESENT,
+                    grade,
+                )
+            ]
+    return []
+
+
+def _has_volume(units: list[Unit]) -> bool:
+    return any(unit.size and unit.size.volume is not None for unit in units)
 
 
 def _has_entity_subject(units: list[Unit], position: int, heads: list[Head]) -> bool:
@@ -252,7 +300,7 @@ def _doubt_unseen(units: list[Unit], heads: list[Head]) -> None:
 
 
 def _read_what_absence_means(units: list[Unit], heads: list[Head]) -> None:
-    """ "No flow, consistent with torsion" does not deny torsion, and a stent "removed" is no organ removed."""
+    """ "No flow, consistent with torsion" does not deny torsion, and a stent "removed" or a cyst "enlarged" is no organ."""
     for earlier, head in list(pairwise(heads)):
         between = {unit.norm for unit in units[earlier.position : head.position]}
         if (
@@ -264,9 +312,21 @@ def _read_what_absence_means(units: list[Unit], heads: list[Head]) -> None:
                 head.status = Status.PRESENT
             elif between & {"suspicious", "concerning", "worrisome", "suggesting", "suggestive"}:
                 head.status = Status.UNCERTAIN
+        elif head.concept.label in ("enlargement", "atrophy") and _is_said_of_lesion(units, earlier, head):
+            heads.remove(head)
         elif head.concept.label == "surgical absence" and _has_entity_subject(units, head.position, heads):
             earlier.status = Status.ABSENT if head.status is Status.PRESENT else earlier.status
             heads.remove(head)
+
+
+def _is_said_of_lesion(units: list[Unit], earlier: Head, head: Head) -> bool:
+    between = {unit.norm for unit in units[earlier.position : head.position]}
+    linked = (
+        bool(between & VERBS)
+        and between.isdisjoint(("and", "with"))
+        and at(units, head.position + 1).kind is not Kind.SITE
+    )
+    return linked and earlier.concept.is_measurable and _has_entity_subject(units, head.position, [earlier])
 
 
 def _attach_aspects(units: list[Unit], heads: list[Head]) -> None:
@@ -285,6 +345,8 @@ def _is_about_this_examination(units: list[Unit], head: Head) -> bool:
         unit, following = units[position], at(units, position + 1)
         if unit.norm in _RESUMES:
             return True
+        if unit.is_a("computed tomography", "magnetic resonance imaging") and _reports_result(units, position):
+            return False
         abbreviated = following.norm == "/" and at(units, position + 2).norm == "o" and unit.norm in ("h", "c")
         if clause_open and (unit.norm in _HISTORY or abbreviated):
             return False
@@ -301,3 +363,9 @@ def _is_about_this_examination(units: list[Unit], head: Head) -> bool:
             and not (unit.norm in VERBS and unit.norm not in ("is", "be"))
         )
     return True
+
+
+def _reports_result(units: list[Unit], position: int) -> bool:
+    return any(
+        unit.norm in ("showed", "demonstrated", "revealed", "reported") for unit in units[position : position + 6]
+    )

@@ -29,6 +29,8 @@ class Context:
     topics: list[list[Place]] = field(default_factory=list)
     heading: list[Place] = field(default_factory=list)
     lesion: Head | None = None
+    both_sides: Concept | None = None
+    """An organ whose two sides were just measured in turn, so that a denial which follows is said of both."""
 
     @property
     def recent(self) -> list[Place]:
@@ -37,6 +39,7 @@ class Context:
     def turn_to(self, places: list[Place]) -> None:
         organs = merged([Place(place.site.organ, place.side if place.site.is_paired else None) for place in places])
         if self.topics[:1] != [organs]:
+            self.both_sides = None
             self.topics = [organs, *self.topics[: _REMEMBERED - 1]]
 
 
@@ -62,7 +65,10 @@ def _own_phrase(units: list[Unit], head: Head, heads: list[Head], layout: Layout
     after = next((phrase for phrase in layout.phrases if phrase.first > head.position), None)
     located = after if after and _leads_to(units, head, heads, after, layout) else None
     if before and (head.concept.kind is Kind.ENTITY or not located):
-        if before.last == head.position and head.concept.kind is Kind.ENTITY:
+        is_noun = head.concept.kind is Kind.ENTITY or units[head.position].norm.endswith(
+            ("ion", "ing", "ment", "phy", "sis")
+        )
+        if before.last == head.position and is_noun:
             head.span = Span(units[before.last - 1].start, head.span.end)
         # "Renal cyst in the lower pole": the more exact of the two.
         if located and located.places[0].site.is_under(before.places[0].site):
@@ -85,7 +91,7 @@ def _leads_to(units: list[Unit], head: Head, heads: list[Head], phrase: Phrase, 
         return following.kind is not Kind.ENTITY or head.concept.label == "normal finding"
     if between[lead].norm in SEEN and head.concept.kind is Kind.ENTITY:
         return following.norm in ("", ".")
-    if between[lead].norm not in PREPOSITIONS | _NEARBY or any(unit.norm in _ENDS_SEARCH for unit in between):
+    if between[lead].norm not in PREPOSITIONS | _NEARBY or _moves_on(between, head):
         return False
     if following.kind is Kind.ENTITY or (between[lead].norm == "to" and head.concept.kind is Kind.STATE):
         return False
@@ -106,11 +112,18 @@ def _leads_to(units: list[Unit], head: Head, heads: list[Head], phrase: Phrase, 
     )
 
 
+def _moves_on(between: list[Unit], head: Head) -> bool:
+    """Whether these words leave the finding behind. Its own denial does not: "is not seen in", "no X and no Y in"."""
+    own = ("no", "not") if head.status is not Status.PRESENT else ()
+    return any(unit.norm in _ENDS_SEARCH and unit.norm not in own for unit in between)
+
+
 def _stated_places(head: Head) -> list[Place]:
     usual = head.concept.usual_site
     places = head.phrase.places if head.phrase else []
-    if usual and not usual.is_region:
-        places = [Place(usual, place.side) if place.site.is_region else place for place in places]
+    if not usual or usual.is_region:
+        return places
+    places = [Place(usual, place.side) if place.site.is_region else place for place in places]
     return [place for place in places if head.concept.may_lie_in(place.site)] or places
 
 
@@ -118,12 +131,16 @@ def _implied_places(
     units: list[Unit], head: Head, earlier: list[Head], layout: Layout, context: Context, side: str | None
 ) -> list[Place]:
     usual = head.concept.usual_site
+    is_local = head.concept.is_measurable or head.concept.kind is Kind.STATE
     for places in _candidates(units, head, earlier, layout, context):
         fitting = [place for place in places if head.concept.may_lie_in(place.site)]
         if usual:
             # A region around the usual site says less than the usual site does.
             fitting = [
-                it if it.site.is_under(usual) else Place(usual, it.side if usual.is_paired else None) for it in fitting
+                it
+                if it.site is usual or (it.site.is_under(usual) and is_local)
+                else Place(usual, it.side if usual.is_paired else None)
+                for it in fitting
             ]
             fitting = [] if usual.is_region and not any(place.site.is_region for place in places) else fitting
         elif side or layout.side:
@@ -147,7 +164,8 @@ def _candidates(
         if not phrase.taken or any(
             it.phrase is phrase and it.concept.kind is Kind.STATE and head.concept.kind is Kind.STATE for it in earlier
         ):
-            yield phrase.places
+            is_aside = head.concept.kind is Kind.ENTITY and phrase is not layout.phrases[0]
+            yield [Place(place.site.organ, place.side) for place in phrase.places] if is_aside else phrase.places
         elif not phrase.places[0].site.is_region:
             yield [Place(place.site.organ, place.side) for place in phrase.places]
     if any(
@@ -155,7 +173,7 @@ def _candidates(
         for unit in units[head.position : head.position + 2]
     ):
         return
-    topics = context.topics[:1]
+    topics = _topic(head, context)
     sentence = [
         [Place(it.site.organ, it.side) for it in other.places if not it.site.is_region] for other in reversed(earlier)
     ]
@@ -167,6 +185,16 @@ def _candidates(
     # Only a vessel or duct, named in passing, lets an earlier organ show through.
     if all(_is_channel(place.site) for place in context.recent[:1]):
         yield from context.topics[1:]
+
+
+def _topic(head: Head, context: Context) -> list[list[Place]]:
+    """The latest topic, as it applies to this finding. One cyst after "the kidneys" is not in both of them."""
+    is_lesion = head.concept.is_measurable and head.status is not Status.ABSENT
+    if context.both_sides and (head.status is Status.ABSENT or head.concept.label == "normal finding"):
+        return [[Place(context.both_sides, "bilateral")]]
+    return [
+        [Place(it.site) if is_lesion and it.side == "bilateral" else it for it in topic] for topic in context.topics[:1]
+    ]
 
 
 def _is_channel(site: Concept) -> bool:
@@ -185,11 +213,13 @@ def _with_side(
     before = [it for phrase in reversed(layout.phrases) if phrase.first < head.position for it in merged(phrase.places)]
     found = [it for other in reversed(earlier) for it in other.places]
     after = [it for phrase in layout.phrases if phrase.first > head.position for it in phrase.places]
-    topic = [it for topic in context.topics[:1] for it in topic]
+    topic = [it for topic in _topic(head, context) for it in topic] + [
+        it for it in context.heading if it.side != "bilateral"
+    ]
     # "No adnexal mass" after a sentence on the left ovary is said of both sides.
-    general = head.phrase is not None and head.status is Status.ABSENT
+    general = head.phrase is not None and head.status is Status.ABSENT and place.site.organ.label == "adnexa"
     carried = [it for it in topic if not general or it.site.organ is place.site.organ]
-    for other in (*before, *found, *carried, *context.heading, *after):
+    for other in (*before, *found, *carried, *(after if head.status is not Status.ABSENT else ())):
         if other.side and _same_tract(place.site, other.site):
             return Place(place.site, other.side)
     return place

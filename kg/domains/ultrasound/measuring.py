@@ -11,6 +11,8 @@ from kg.text.annotation import Status
 from kg.text.tokens import Span, word_set
 
 _NOT_THIS_SIZE = word_set("previously previous prior formerly was compared versus vs")
+_FORMERLY = word_set("previously prior previous")
+_NOW = word_set("to measures measuring now")
 _DISTANCE = word_set("from above below away beyond")
 _BOUNDS = word_set("normal range reference")
 _MODIFIES = POSITIONS | word_set(", appearing non ) sized")
@@ -26,6 +28,8 @@ def measure(units: list[Unit], heads: list[Head], layout: Layout, context: Conte
         owner = _owner(units, position, heads, layout, context)
         assert size
         if isinstance(owner, Head) and not (side and owner.places and owner.places[0].side == "bilateral"):
+            if {unit.norm for unit in units[:position]} & _FORMERLY and at(units, position - 1).norm in _NOW:
+                owner.sizes.clear()
             owner.sizes.setdefault(None, []).append(size)
             if side:
                 owner.places = [Place(place.site, side) for place in owner.places]

@@ -27,14 +27,19 @@ class Finding:
     organ: Term | None
     side: str | None
     section: Term
-    sizes_mm: tuple[float, ...] = ()
+    measurements: tuple[tuple[float, ...], ...] = ()
     volume_ml: float | None = None
     qualities: tuple[Term, ...] = ()
 
     @property
+    def sizes_mm(self) -> tuple[float, ...]:
+        """Every length, in the order given. `measurements` keeps those of two cysts apart."""
+        return tuple(length for lengths in self.measurements for length in lengths)
+
+    @property
     def dimensions(self) -> str:
         """The lengths as people write them: `20 x 15 mm`."""
-        return " x ".join(f"{size:g}" for size in self.sizes_mm) + " mm" if self.sizes_mm else ""
+        return ", ".join(" x ".join(f"{length:g}" for length in lengths) + " mm" for lengths in self.measurements)
 
     @property
     def size(self) -> str:

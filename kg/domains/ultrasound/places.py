@@ -44,6 +44,8 @@ class Layout:
 
     phrases: list[Phrase] = field(default_factory=list)
     sides: dict[Unit, str] = field(default_factory=dict)
+    shared: set[Unit] = field(default_factory=set)
+    """Findings that have both sides before them: "mild right and moderate left hydronephrosis"."""
     side: str | None = None
 
 
@@ -69,13 +71,19 @@ def settle_short_names(units: list[Unit], recent: Sequence[Place]) -> None:
             continue
         full = next((name.concept for name in unit.names if not name.short), None)
         if short[0].kind is Kind.SIDE:
-            unit.read_as(
-                short[0] if at(units, position + 1).kind in (Kind.SITE, *HEADS[: len(unit.norm) < 3]) else None
-            )
+            unit.read_as(short[0] if _is_side(units, position) else None)
         elif short[0].kind is Kind.ENTITY:
             unit.read_as(short[0] if at(units, position - 1).kind is Kind.QUALITY else None)
         else:
             unit.read_as(_part_meant(units, position, short, named, recent) or full)
+
+
+def _is_side(units: list[Unit], position: int) -> bool:
+    """ "Either" is a side before a site; "L" also before a finding or a size, unless it names the axis of a length."""
+    following = at(units, position + 1)
+    if len(units[position].norm) > 2 or at(units, position - 1).kind is Kind.SIZE:
+        return following.kind is Kind.SITE
+    return following.kind in (Kind.SITE, Kind.SIZE, *HEADS) or following.norm in (":", "=")
 
 
 def _part_meant(
@@ -99,7 +107,6 @@ def _part_meant(
 
 def lay_out(units: list[Unit], recent: Sequence[Place]) -> Layout:
     """Gather a statement's sites into phrases, and give each side word to what it describes."""
-    _drop_comparisons(units)
     layout, singles = Layout(), _single_phrases(units)
     for position, unit in enumerate(units):
         if unit.kind is Kind.ENTITY and unit.norm.endswith((*_PLURAL, "jets")):
@@ -119,7 +126,7 @@ def lay_out(units: list[Unit], recent: Sequence[Place]) -> Layout:
     return layout
 
 
-def _drop_comparisons(units: list[Unit]) -> None:
+def drop_comparisons(units: list[Unit]) -> None:
     """ "Brighter than the right kidney" and "left greater than right" say nothing of where a finding is."""
     for position, unit in enumerate(units):
         if unit.norm not in _COMPARES:
@@ -175,9 +182,7 @@ def _attach_side(
         or (later.norm in ("of", "the") and side == "bilateral")
     ):
         following += 1
-    paired = (
-        later.norm in JOINERS and at(units, following + 1 + (at(units, following + 1).norm == "the")).kind is Kind.SIDE
-    )
+    paired = later.norm in JOINERS and _side_follows(units, following + 1)
     trails = units[position].norm in ("bilaterally", "either side", "both sides") or _after(units, position, "on")
     inside = next((phrase for phrase in phrases if phrase.first <= following < phrase.last), None)
     if inside and not (trails and following > position + 1):
@@ -186,24 +191,28 @@ def _attach_side(
         ]
         inside.first = min(inside.first, position)
     elif later.kind in HEADS and not trails:
-        both = at(units, position - 1).norm in JOINERS and at(units, position - 2).kind is Kind.SIDE
-        layout.sides[later] = "bilateral" if both else side
+        layout.sides[later] = "bilateral" if later in layout.shared else side
     elif paired and following == position + 1 and not trails:
         partner = next((phrase for phrase in phrases if position < phrase.first <= position + 6), None)
         if partner:
             phrases.append(Phrase(position, position + 1, [Place(partner.places[0].site, side)]))
-    elif trails or at(units, position - 1).norm == "(":
+        layout.shared.update([unit for unit in units[position : position + 7] if unit.kind in HEADS][: not partner])
+    elif trails or (at(units, position - 1).norm == "(" and at(units, position + 1).norm == ")"):
         _attach_trailing_side(units, position, side, phrases, layout)
     else:
         _stand_in(units, position, side, phrases, layout, recent)
 
 
+def _side_follows(units: list[Unit], position: int) -> bool:
+    while at(units, position).norm == "the" or at(units, position).kind is Kind.QUALITY:
+        position += 1
+    unit = at(units, position)
+    return unit.kind is Kind.SIDE or bool(unit.concept and unit.concept.implied_side)
+
+
 def _takes_side(place: Place, side: str) -> bool:
-    return (
-        place.site.is_paired
-        or (place.site.organ.label in ("liver", "scrotum", "pelvis") and side != "bilateral")
-        or place.site.label == "scrotum"
-    )
+    halved = place.site.organ.label in ("liver", "pelvis", "abdominal wall") and side != "bilateral"
+    return place.site.is_paired or halved or place.site.label == "scrotum"
 
 
 def _after(units: list[Unit], position: int, word: str) -> bool:

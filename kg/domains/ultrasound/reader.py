@@ -7,7 +7,7 @@ from kg.domains.ultrasound.heads import ANAPHORS, Head, find_heads
 from kg.domains.ultrasound.locating import Context, locate
 from kg.domains.ultrasound.measuring import measure
 from kg.domains.ultrasound.model import Finding, Report, Section, Term
-from kg.domains.ultrasound.places import Layout, Place, lay_out, merged, settle_short_names
+from kg.domains.ultrasound.places import Layout, Place, drop_comparisons, lay_out, merged, settle_short_names
 from kg.domains.ultrasound.sections import EXAMINED, find_sections, restore_breaks
 from kg.domains.ultrasound.spelling import is_known
 from kg.domains.ultrasound.statements import Statement, find_statements
@@ -55,7 +55,7 @@ def _read_section(text: str, section: Section, subject: list[Place], rules: Rule
             context = Context([subject] if subject else [])
         read.append(_read_statement(statement, context, rules))
         if _measures_both_sides(read[-2:]):
-            context.turn_to([place for heads in read[-2:] for head in heads for place in head.places])
+            context.both_sides = context.recent[0].site
     return [finding for heads in read for finding in _findings(heads, section)]
 
 
@@ -71,9 +71,10 @@ def _starts_afresh(statement: Statement, read: list[list[Head]]) -> bool:
 def _read_statement(statement: Statement, context: Context, rules: RuleDetector) -> list[Head]:
     units = statement.units
     settle_short_names(units, context.recent)
+    drop_comparisons(units)
+    heads = find_heads(statement, context.lesion, rules)
     layout = lay_out(units, context.recent)
     _follow_heading(statement, layout, context)
-    heads = find_heads(statement, context.lesion, rules)
     locate(units, heads, layout, context)
     measure(units, heads, layout, context)
     heads.sort(key=lambda head: head.position)
@@ -123,11 +124,15 @@ def _move_on(units: list[Unit], heads: list[Head], layout: Layout, context: Cont
     places = places or [place for place in found if not place.site.is_region][:1]
     if places:
         last = places[-1].site.organ
-        listed = subjects[-1].places if subjects and named else []
+        listed = subjects[-1].places if subjects else []
         places = [place for place in places if place.site.organ is last or place in listed]
         sided = [place for place in found if place.site.organ is last and place.side]
-        earlier = [it for it in context.recent[:1] if it.site.organ is last and not found]
-        context.turn_to([*places, *sided, *([] if any(it.side for it in places) else earlier)])
+        # A statement that names no side of the organ under discussion leaves its side as it was.
+        has_side = any(unit.kind is Kind.SIDE for unit in units) or any(
+            it.side for phrase in layout.phrases for it in phrase.places
+        )
+        if has_side or len(places) > 1 or [it.site for topic in context.topics[:1] for it in topic] != [last]:
+            context.turn_to([*places, *sided])
         if not any(it.site.is_related(last) for it in context.heading) and last.is_paired:
             context.heading = [it for it in context.heading if it.side]
     elif found and not context.heading:
@@ -163,15 +168,13 @@ def _findings(heads: list[Head], section: Section) -> list[Finding]:
     """One finding for each head and place. What a statement says twice of one place is said once."""
     distinct: dict[tuple[object, ...], Finding] = {}
     for finding in (finding for head in heads for finding in _of_head(head, section)):
-        key = (finding.concept, finding.status, finding.site, finding.side, finding.sizes_mm)
-        if finding.concept.label == "normal finding":
-            key = key[:-1]
+        size = None if finding.concept.label == "normal finding" else finding.size
+        key = (finding.concept, finding.status, finding.site, finding.side, size)
         if earlier := distinct.get(key):
-            qualities = tuple(dict.fromkeys(earlier.qualities + finding.qualities))
             finding = replace(
                 earlier,
-                qualities=qualities,
-                sizes_mm=earlier.sizes_mm or finding.sizes_mm,
+                qualities=tuple(dict.fromkeys(earlier.qualities + finding.qualities)),
+                measurements=earlier.measurements + finding.measurements if size is None else earlier.measurements,
                 volume_ml=earlier.volume_ml or finding.volume_ml,
             )
         distinct[key] = finding
@@ -191,7 +194,7 @@ def _of_head(head: Head, section: Section) -> Iterator[Finding]:
             organ=_term(site.organ) if site else None,
             side=place.side if place else None,
             section=section.kind,
-            sizes_mm=tuple(length for size in sizes for length in size.lengths),
+            measurements=tuple(size.lengths for size in sizes if size.lengths),
             volume_ml=next((size.volume for size in sizes if size.volume is not None), None),
             qualities=tuple(map(_term, head.qualities)),
         )

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 _NUMBER = r"(?:\d{1,5}(?:[.,]\d{1,3})?|\.\d{1,3})"
 _VOLUME = r"(?:ml|cc|cm\^?[3³]|millilit(?:er|re)|cubic\s+centimet(?:er|re)|cu\.?\s?cm)s?"
 _LENGTH = r"(?:mm|cm|millimet(?:er|re)|centimet(?:er|re))s?"
-_AXIS = r"(?:\s*\(?(?:ap|tr|trv|trans|transverse|cc|sag|long|length|width|height|[lwh])\b\)?)?"
+_AXIS = r"(?:\s{0,4}\(?(?:ap|tr|trv|trans|transverse|cc|sag|long|length|width|height|[lwh])\b\)?)?"
 _SIZE = re.compile(
     rf"""(?<!\d)(?<!\d[.,/])(?:(?<![a-z])|(?!\.))
-    (?:{_NUMBER}\s*(?:{_LENGTH})?{_AXIS}\s*(?:[x×*]|by|-|–|to)\s*){{0,3}}
-    {_NUMBER}[\s-]*(?:(?P<volume>{_VOLUME})|{_LENGTH})(?![a-z\d²]|\s*/\s*s|\s*hg|\s*per\b)""",
+    (?:{_NUMBER}\s{{0,4}}(?:{_LENGTH})?{_AXIS}\s{{0,4}}(?:[x×*]|by|-|–|to)\s{{0,4}}){{0,3}}
+    {_NUMBER}[\s-]{{0,4}}(?:(?P<volume>{_VOLUME})|{_LENGTH})(?![a-z\d²]|\s{{0,4}}/\s{{0,4}}s|\s{{0,4}}hg|\s{{0,4}}per\b)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_PART = re.compile(rf"({_NUMBER})[\s-]*({_LENGTH})?", re.IGNORECASE)
+_PART = re.compile(rf"({_NUMBER})[\s-]{{0,4}}({_LENGTH})?", re.IGNORECASE)
 # The first of two sizes that share a unit: "10.3 and 10.8 cm".
-_SHARING = re.compile(rf"(?<![\w.,]){_NUMBER}(?:\s*x\s*{_NUMBER}){{0,2}}(?=\s+and\s+$)", re.IGNORECASE)
-_RANGE = re.compile(r"(?:-|–|to)\s*\.?\d", re.IGNORECASE)
+_SHARING = re.compile(rf"(?<![\w.,]){_NUMBER}(?:\s{{0,4}}x\s{{0,4}}{_NUMBER}){{0,2}}(?=\s+and\s+$)", re.IGNORECASE)
+_RANGE = re.compile(r"(?:-|–|to)\s{0,4}\.?\d", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)

@@ -126,6 +126,7 @@ class Vocabulary:
         self._special: dict[Concept, list[Concept]] = defaultdict(list)
         for term, concept in self._by_term.items():
             self._relate(term, concept)
+        for term, concept in sorted(self._by_term.items(), key=lambda item: item[1].kind is not Kind.SITE):
             self._name(term, concept)
         self.discouraged = PhraseMatcher(
             (lexical(phrase), lexical(self._values[term, US.advice][0])) for term, phrase in self._pairs(US.wording)
@@ -179,10 +180,18 @@ class Vocabulary:
         for phrase in [concept.label, *concept.synonyms]:
             if concept.kind is Kind.SECTION:
                 self.headings.add(phrase, concept)
-            else:
+            elif not self._is_site_and_finding(phrase, concept):
                 self.terms.add(phrase, Name(concept))
         for phrase in short:
             self.terms.add(phrase, Name(concept, short=True))
+
+    def _is_site_and_finding(self, phrase: str, concept: Concept) -> bool:
+        """A name like "renal cyst" is read in two parts, so that "hepatic and renal cysts" has both sites."""
+        site, _, last = phrase.rpartition(" ")
+        if concept not in self._special.get(self.concepts.get(last, concept), ()):
+            return False
+        found = self.terms.find(tokenize(site))
+        return bool(found) and found[0].last == len(tokenize(site)) and found[0].value.concept.kind is Kind.SITE
 
 
 @cache

@@ -15,13 +15,6 @@ from kg.text.phrases import Match
 from kg.text.tokens import Span, Token, word_set
 
 _FILLERS = word_set("well yet quite even altogether")
-# After one of these, a cue that can look either way is said of what came before it.
-_NO_NOUN = word_set(
-    "in on at for from by with and or but as given after before since during throughout today tonight tomorrow this "
-    "here now again bilaterally overnight late early mainly especially along over across near between until then "
-    "present seen noted "
-    "en para por con y e o pero tras desde durante hasta a al hoy"
-)
 
 
 @dataclass(slots=True)
@@ -54,7 +47,7 @@ class RuleDetector:
         if not any(isinstance(match.value, Cue) or "Continuation" in match.values for match in matches):
             return []
         ends = {at for match in matches if match.value == "ScopeEnd" for at in range(match.first, match.last)}
-        sentence = Sentence(tokens, lexicon, ends)
+        sentence = Sentence(tokens, lexicon, ends, {match.first for match in matches})
         found = _cues(sentence, matches)
         negations = []
         for index, item in enumerate(found):
@@ -146,7 +139,9 @@ def _looks_forward(sentence: Sentence, match: Match[Cue | str], cue: Cue) -> boo
         return False
     if cue.direction != "Either":
         return True
-    return (following not in _NO_NOUN and (following[:1].isalnum() or following in "?:")) or match.first == 0
+    if match.first == 0 or sentence.norms[match.first - 1] in (",", "("):
+        return True
+    return not sentence.has("Adjunct", match.last) and (following[:1].isalnum() or following in "?:")
 
 
 def _scope(sentence: Sentence, match: Match[Cue | str], cue: Cue, before: int, after: int) -> tuple[int, int]:

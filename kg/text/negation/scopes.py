@@ -16,10 +16,11 @@ _BINDS_WITH = word_set(
 class Sentence:
     """A sentence's tokens with the grammatical roles that the lexicon gives them."""
 
-    def __init__(self, tokens: Sequence[Token], lexicon: Lexicon, ends: set[int]) -> None:
+    def __init__(self, tokens: Sequence[Token], lexicon: Lexicon, ends: set[int], cues: set[int]) -> None:
         self.tokens = tokens
         self.norms = [token.norm for token in tokens]
         self.ends = ends
+        self._cues = cues
         self._roles: dict[str, set[int]] = {}
         for match in lexicon.grammar.find_all(tokens):
             for role in match.values:
@@ -146,9 +147,16 @@ class Sentence:
         parts = []
         for start in range(first + 1, last):
             if self.has("Presupposition", start) and not self.has("Evidence", start):
-                stops = (at for at in range(start + 1, last) if self._ends_phrase(at))
+                stops = (at for at in range(start + 1, last) if self._ends_phrase(at) or self._leaves(start, at))
                 parts.append((start, next(stops, last)))
         return parts
+
+    def _leaves(self, start: int, position: int) -> bool:
+        """Whether the sentence moves on from the noun phrase: "no mass in the liver suspicious for metastasis"."""
+        participle = position > start + 2 and (
+            self.norms[position].endswith("ing") or self.has("Observation", position)
+        )
+        return position in self._cues or participle or self.norms[position] in (*_BINDS_WITH, "/", "(")
 
     def _ends_phrase(self, position: int) -> bool:
         return self.is_joint(position) or self.has("Disjunction", position) or self.norms[position] == "to"
