@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
 from kg import InputError
+from kg.store.journal import Revision
 
 from .. import jobs
 from ..access import require_token, service
@@ -77,7 +78,7 @@ async def sparql_post(request: Request) -> Response:
         return _query(request, fields)
     options = _options(request, fields, "using-graph-uri", "using-named-graph-uri")
     options["message"] = _one(fields, "message")
-    return JSONResponse(await run_update(request, _one(fields, "update") or "", options, _timeout(fields)))
+    return JSONResponse((await run_update(request, _one(fields, "update") or "", options, _timeout(fields))).to_json())
 
 
 def run_query(
@@ -98,12 +99,12 @@ def run_query(
     return JobResponse(pieces, headers)
 
 
-async def run_update(request: Request, text: str, options: dict[str, Any], timeout: float | None) -> dict[str, Any]:
+async def run_update(request: Request, text: str, options: dict[str, Any], timeout: float | None) -> Revision:
     """Apply an update in a worker, and give its revision."""
     require_token(request)
     server = service(request)
     async with server.updating:
-        return (await server.workers.call(jobs.update, text, options, timeout=_within(request, timeout))).to_json()
+        return await server.workers.call(jobs.update, text, options, timeout=_within(request, timeout))
 
 
 def _query(request: Request, fields: Fields) -> Response:

@@ -1,9 +1,16 @@
 """The `kg` command. Its commands call `KnowledgeGraph` and only format."""
 
+import gc
+import os
 import sys
 
 
 def main() -> None:
+    # Start-up is most of a short command. No command multiplies dense matrices, and imports make no garbage.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000, 20, 100)
     from kg.cli.app import run
 
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # spares the interpreter a last walk through every object
+    sys.exit(code)

@@ -28,6 +28,8 @@ def ordered(quads: pl.DataFrame) -> pl.DataFrame:
     if quads.height < 2:
         return quads
     keys = _keys(quads)
+    if (keys.slice(1) > keys.head(-1)).all():
+        return quads
     order = keys.arg_sort()
     keys = keys.gather(order)
     return quads[order.filter(keys.ne_missing(keys.shift()))].rechunk()
@@ -69,6 +71,15 @@ def keep(quads: pl.DataFrame, wanted: dict[str, Ids]) -> pl.DataFrame:
         column = quads[name].to_numpy()
         quads = quads.filter(pl.Series(column == ids[0] if len(ids) == 1 else np.isin(column, ids)))
     return quads
+
+
+def distinct(ids: Ids) -> Ids:
+    """The sorted, distinct ids; several times quicker than `numpy.unique`, which hashes."""
+    if len(ids) < 2 or (ids[1:] > ids[:-1]).all():
+        return ids
+    ids = np.sort(ids)
+    found: Ids = ids[np.concatenate([[True], ids[1:] != ids[:-1]])]
+    return found
 
 
 def counts(column: pl.Series) -> Counter[int]:

@@ -211,7 +211,7 @@ class Snapshot:
 
     def _ids(self, selector: Selector) -> Ids:
         if isinstance(selector, pl.Series):
-            return selector.drop_nulls().cast(pl.UInt32).unique().sort().to_numpy()
+            return sets.distinct(selector.drop_nulls().cast(pl.UInt32).to_numpy())
         id = self.terms.id(selector) if isinstance(selector, str) else selector
         return np.array([] if id is None else [id], dtype=np.uint32)
 
