@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from kg.shacl.nodes import NO_NODES, Batch, Mask, among, as_ids, distinct, union
@@ -15,6 +16,7 @@ from kg.store.snapshot import Snapshot
 from kg.store.terms import RDF, RDFS, Term
 
 TERM = pl.col("term")
+_MANY = 2000  # for more nodes than this, listing a class's instances beats looking up each node's classes
 
 
 class DataGraph:
@@ -28,6 +30,7 @@ class DataGraph:
         self._numbering = [snapshot.terms]
         self._classes = tuple(classes)
         self._last_types: Batch | None = None
+        self._instances: dict[Term, Ids] = {}
 
     @property
     def terms(self) -> Dictionary:
@@ -95,16 +98,20 @@ class DataGraph:
 
     def instances(self, name: Term) -> Ids:
         """Every SHACL instance of a class."""
-        classes = self.subclasses(name)
-        classes = classes[among(classes, self._used_classes)]
-        return self.origins(RDF.type, classes)
+        if name not in self._instances:
+            members, classes = self._members, self.subclasses(name)
+            spans = zip(members.focus.searchsorted(classes), members.focus.searchsorted(classes, "right"), strict=True)
+            self._instances[name] = union(members.values[start:end] for start, end in spans if start < end)
+        return self._instances[name]
 
     def has_class(self, nodes: Ids, name: Term) -> Mask:
         """For each node, whether it is a SHACL instance of a class."""
-        types = self.types(distinct(nodes))
+        if len(nodes) > _MANY or name in self._instances:
+            return among(nodes, self.instances(name))
+        types = self._types(distinct(nodes))
         return among(nodes, distinct(types.focus[among(types.values, self.subclasses(name))]))
 
-    def types(self, nodes: Ids) -> Batch:
+    def _types(self, nodes: Ids) -> Batch:
         """The stated classes of a set of nodes. The last answer is kept, as `sh:or` and targets ask repeatedly."""
         last = self._last_types
         if last is None or len(last.nodes) != len(nodes) or (last.nodes != nodes).any():
@@ -112,8 +119,13 @@ class DataGraph:
         return last
 
     @cached_property
-    def _used_classes(self) -> Ids:
-        return distinct(self.snapshot.pairs(RDF.type)["o"].to_numpy())
+    def _members(self) -> Batch:
+        """Every class with its stated instances, in order."""
+        pairs = self.snapshot.pairs(RDF.type)
+        keys = (pairs["o"].to_numpy().astype(np.uint64) << np.uint64(32)) | pairs["s"].to_numpy()
+        keys.sort()
+        classes = (keys >> np.uint64(32)).astype(np.uint32)
+        return Batch(distinct(classes), classes, keys.astype(np.uint32))
 
     @cached_property
     def _hierarchy(self) -> dict[Term, Ids]:

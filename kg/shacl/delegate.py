@@ -125,7 +125,9 @@ def _run(
         done = subprocess.run(command, input=request, capture_output=True, text=True, timeout=timeout, check=False)
     except subprocess.TimeoutExpired:
         raise LimitError(f"pySHACL, which evaluates SHACL-AF, was stopped after {timeout:g} seconds") from None
-    reply = json.loads(done.stdout) if done.returncode == 0 else {"error": done.stderr.strip().rpartition("\n")[2]}
+    reply: dict[str, Any] = (
+        json.loads(done.stdout) if done.returncode == 0 else {"error": done.stderr.strip().rpartition("\n")[2]}
+    )
     if "error" in reply:
         raise InputError(f"pySHACL could not evaluate the shapes that use SHACL-AF: {reply['error']}")
-    return list(map(tuple, reply["triples"]))
+    return [(subject, predicate, value) for subject, predicate, value in reply["triples"]]

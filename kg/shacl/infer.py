@@ -1,5 +1,6 @@
 """Drafts shapes from data: for each class, what holds of its instances, and of how many."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +10,14 @@ import polars as pl
 from kg.errors import InputError
 from kg.shacl.constraints import NODE_KINDS
 from kg.shacl.data import TERM
+from kg.shacl.graph import keyword
+from kg.shacl.names import counted
 from kg.store import columns, paths, values
-from kg.store.prefixes import Prefixes
+from kg.store.prefixes import Binding, Prefixes
 from kg.store.snapshot import Snapshot
 from kg.store.terms import OWL, RDF, RDFS, SH, Term, lexical, local_name
 
-SHAPE_NAMESPACE = "urn:shapes:"
+_OWN_PREFIXES = {"sh": str(SH), "draft": "urn:draft:"}
 _BUILT_IN = (RDF, RDFS, OWL, SH)
 _LONGEST_LIST = 8
 _USES_A_MEMBER = 5  # a list is drafted only where its members recur this often on average
@@ -39,7 +42,7 @@ class Drafted:
 
     @property
     def unit(self) -> str:
-        return "instances" if self.parameter in (SH.minCount, SH.maxCount) else "values"
+        return "instance" if self.parameter in (SH.minCount, SH.maxCount) else "value"
 
     def to_json(self) -> dict[str, Any]:
         fields = {"class": lexical(self.target), "path": self.path, "constraint": lexical(self.parameter)}
@@ -62,10 +65,11 @@ class Draft:
 
     def turtle(self) -> str:
         """Shapes to edit, with each constraint's support in a comment."""
-        used = {"sh"}
+        used = set(_OWN_PREFIXES)
+        prefixes = Prefixes(Binding(*pair, "") for pair in (self.prefixes.remembered | _OWN_PREFIXES).items())
 
         def short(term: Term | int) -> str:
-            text = str(term) if isinstance(term, int) else self.prefixes.shorten(term)
+            text = str(term) if isinstance(term, int) else prefixes.shorten(term)
             if text != str(term):
                 used.add(text.rpartition("^^")[2].partition(":")[0])
             return text
@@ -75,28 +79,29 @@ class Draft:
             by_path[each.target].setdefault(each.path, []).append(each)
         lines, taken = [], set[str]()
         for target, count in self.instances.items():
-            name = local_name(target) + "Shape"
+            name = re.sub(r"\W", "_", local_name(target), flags=re.ASCII) + "Shape"
             name += str(len(taken)) if name in taken else ""
             taken.add(name)
             lines += [
                 "",
-                f"<{SHAPE_NAMESPACE}{name}> a sh:NodeShape ;",
-                f"    sh:targetClass {short(target)} ;  # {count:,} instances",
+                f"draft:{name} a sh:NodeShape ;",
+                f"    sh:targetClass {short(target)} ;  # {counted(count, 'instance')}",
             ]
             for path, constraints in by_path[target].items():
                 lines += ["    sh:property [", f"        sh:path {short(path)} ;"]
                 for each in constraints:
-                    parameter, members = short(each.parameter), list(map(short, each.values))
+                    parameter, members = keyword(each.parameter), list(map(short, each.values))
                     if each.parameter == SH["in"]:
                         statement = f"sh:in ( {' '.join(members)} )"
                     elif len(members) > 1:
                         statement = f"sh:or ( {' '.join(f'[ {parameter} {member} ]' for member in members)} )"
                     else:
                         statement = f"{parameter} {members[0]}"
-                    lines.append(f"        {statement} ;  # {each.holds:,} of {each.among:,} {each.unit}")
+                    lines.append(f"        {statement} ;  # {each.holds:,} of {counted(each.among, each.unit)}")
                 lines.append("    ] ;")
             lines.append("    .")
-        return "\n".join([*(f"@prefix {name}: <{self.prefixes[name]}> ." for name in sorted(used)), *lines, ""])
+        declared = {name: prefixes[name] for name in sorted(used)}
+        return "\n".join([*(f"@prefix {name}: <{namespace}> ." for name, namespace in declared.items()), *lines, ""])
 
 
 def infer_shapes(

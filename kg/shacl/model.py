@@ -170,8 +170,9 @@ class Shapes:
     def classes(self) -> tuple[Term, ...]:
         """The classes whose instances a target or constraint asks for."""
         used = self.reachable(*(shape.node for shape in self.targeted))
-        parts: list[Target | Constraint] = [part for shape in used for part in (*shape.targets, *shape.constraints)]
-        return tuple(dict.fromkeys(name for part in parts for name in part.classes))
+        targeted = (name for shape in used for target in shape.targets for name in target.classes)
+        demanded = (name for shape in used for constraint in shape.constraints for name in constraint.classes)
+        return tuple(dict.fromkeys([*targeted, *demanded]))
 
     @cached_property
     def cycles(self) -> dict[Term, tuple[Term, ...]]:

@@ -24,7 +24,8 @@ def distinct(nodes: Ids) -> Ids:
     if len(nodes) < 2 or (nodes[1:] > nodes[:-1]).all():
         return nodes
     nodes = np.sort(nodes)
-    return nodes[np.concatenate([[True], nodes[1:] != nodes[:-1]])]
+    first: Mask = np.concatenate([[True], nodes[1:] != nodes[:-1]])
+    return nodes[first]
 
 
 def union(parts: Iterable[Ids]) -> Ids:
@@ -35,10 +36,12 @@ def among(nodes: Ids, members: Ids) -> Mask:
     """For each node, whether a set holds it."""
     if len(members) == 0:
         return np.zeros(len(nodes), np.bool_)
-    if len(nodes) > 4096:
-        return np.isin(nodes, members, kind="table")
-    found: Mask = members.take(members.searchsorted(nodes), mode="clip") == nodes
-    return found
+    if len(nodes) < 1024:
+        found: Mask = members.take(members.searchsorted(nodes), mode="clip") == nodes
+        return found
+    table = np.zeros(int(members[-1]) + 2, np.bool_)
+    table[members] = True
+    return table.take(nodes, mode="clip")
 
 
 def minus(nodes: Ids, others: Ids) -> Ids:
@@ -47,7 +50,11 @@ def minus(nodes: Ids, others: Ids) -> Ids:
 
 def tally(members: Ids, occurrences: Ids) -> Counts:
     """How often each member of a set occurs in an array that holds nothing else."""
-    return np.bincount(members.searchsorted(np.sort(occurrences)), minlength=len(members))
+    if len(members) < 1024:
+        return np.bincount(members.searchsorted(occurrences), minlength=len(members))
+    places = np.empty(int(members[-1]) + 1, np.uint32)
+    places[members] = np.arange(len(members), dtype=np.uint32)
+    return np.bincount(places.take(occurrences), minlength=len(members))
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,7 +55,7 @@ class Pattern:
         try:
             search = regex.compile(self._modes + source, regex.VERSION1).search
         except regex.error as error:
-            raise ShapeError(f"sh:pattern {self.text!r} is not a regular expression: {error.msg}") from None
+            raise ShapeError(f"sh:pattern {self.text!r} is not a regular expression: {error}") from None
         deadline = time.process_time() + SECONDS + SECONDS_A_VALUE * len(texts)
         try:
             found = [search(text, timeout=max(deadline - time.process_time(), 0)) is not None for text in texts]

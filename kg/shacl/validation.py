@@ -121,7 +121,7 @@ def _group(shape: Shape, component: Term, source: Term | None, rows: pl.DataFram
         severity=shape.severity,
         source=source,
         path=shape.path_node,
-        path_text=shape.path and names.path(shape.path, short=False),
+        path_text=names.path(shape.path, short=False) if shape.path else None,
         message=message,
         messages=shape.messages,
         key=(shape.node, component, source, shape.severity),
