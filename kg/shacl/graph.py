@@ -36,15 +36,19 @@ class ShapesGraph:
         self._about: dict[Term, dict[Term, list[Term]]] = {}
         self._subjects: dict[Term, dict[Term, list[Term]]] = defaultdict(dict)
         used = {snapshot.terms.term(id) for id in snapshot.predicates()}
-        self._take(snapshot, None, [term for term in used if term in SH])
+        vocabulary = [term for term in used if term in SH]
+        self._take(snapshot, None, vocabulary)
+        if any("shapesGraph" in query for query in (*self.values_of(SH.select), *self.values_of(SH.ask))):
+            # Such a query may read anything that stands beside the shapes.
+            self._take(snapshot.only(snapshot.match(p=snapshot.terms.ids(vocabulary))["g"].unique()), None, used)
         declared = snapshot.triples(p=RDF.type, o=snapshot.terms.ids([SH.NodeShape, SH.PropertyShape]))
-        described = pl.concat([snapshot.terms.ids(self._about), declared["s"]])
-        if described.is_empty():
+        if not self._about and declared.is_empty():
             return
-        self._take(
-            snapshot, None, [RDF.first, RDF.rest, OWL.imports, *(term for term in self.parameters if term not in SH)]
-        )
-        self._take(snapshot, described, [RDF.type])
+        self._take(snapshot, None, [RDF.first, RDF.rest, OWL.imports])
+        stated = snapshot.terms.ids({*self._about, *self.values_of(SH.target)})
+        if self.parameters:
+            stated = pl.concat([stated, snapshot.terms.ids(value for *_, value in self)])
+        self._take(snapshot, pl.concat([stated, declared["s"]]), [RDF.type, *self.parameters])
         kinds = snapshot.terms.ids(self.values_of(RDF.type))
         self._take(snapshot, paths.evaluate(snapshot, paths.ZeroOrMore(RDFS.subClassOf), kinds)["o"], [RDFS.subClassOf])
 
