@@ -6,13 +6,13 @@ from functools import cached_property
 
 import polars as pl
 
-from kg.explore.arrays import Array, id_series
+from kg.explore.arrays import Array
 from kg.explore.atlas import Atlas
 from kg.explore.index import TYPO
 from kg.explore.keywords import Query, Way
 from kg.explore.links import IdTriple
 from kg.explore.names import NAMING
-from kg.explore.results import Answer, Answers, Completion
+from kg.explore.results import Answer, Answers, Completion, Resource
 from kg.explore.schema import specific_types
 from kg.explore.search import Match, Tree, best_trees
 from kg.store import terms
@@ -28,12 +28,12 @@ def search(atlas: Atlas, text: str, prefixes: Prefixes, *, limit: int = 10, allo
     query, index = Query(atlas, text), atlas.index
     drafts = [_Draft(atlas, query, tree) for tree in best_trees(atlas, query, limit, allowed)]
     graphs = atlas.decode([draft.triples for draft in drafts])
-    foci = atlas.resources(draft.focus for draft in drafts)
+    foci = (atlas.snapshot.terms.term(draft.focus) for draft in drafts)
     answers = tuple(
         Answer(
             round(1 / (1 + draft.tree.cost), 4),
             *graph,
-            focus,
+            Resource(focus, graph[1][focus]),
             {keyword: atlas.snapshot.terms.term(id) for keyword, id in draft.matched.items()},
             draft.tree.reading.missing,
             draft.sparql(prefixes),
@@ -137,8 +137,7 @@ class _Draft:
 
     def sparql(self, prefixes: Prefixes) -> str:
         """The tree as a graph pattern: names, classes and properties stay, other texts become filters."""
-        ids = list({id for triple in self.triples for id in triple})
-        term: dict[int, Term] = dict(zip(ids, self.atlas.snapshot.terms.decode(id_series(ids)), strict=True))
+        term = {id: self.atlas.snapshot.terms.term(id) for triple in self.triples for id in triple}
         # Where the answer is nothing but named resources, its like are those with a focus of a similar name.
         anchored = self.tree.nodes - self._named.keys() or any(m.way is not Way.TEXT for m in self.tree.matches)
         fixed = self._classes | {

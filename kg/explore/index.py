@@ -1,6 +1,7 @@
 """The label index: the table of names, searchable by word, stem, prefix and near spelling."""
 
-from collections.abc import Collection
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -57,7 +58,7 @@ class LabelIndex:
     def __init__(self, tables: Tables) -> None:
         self.names = tables["names"]
         self.words = tables["words"]["word"]
-        self._stems = tables["stems"]
+        self._stems = tables["stems"]["stem"], tables["stems"]["word"].to_numpy()
         self._stem_languages = tables["languages"]["language"].to_list()
         self._starts = tables["starts"]["start"].to_numpy()
         self._rows = tables["postings"]["row"].to_numpy()
@@ -170,13 +171,15 @@ class LabelIndex:
         return self.names[rows[best]].with_columns(score=pl.Series(scores[best], dtype=pl.Float64))
 
     def _starting(self, prefix: str) -> tuple[int, int]:
-        first, last = self.words.search_sorted(pl.Series([prefix, prefix + "\U0010ffff"]), side="left")
-        return first, last
+        first = bisect_left(self.words, prefix)
+        return first, bisect_left(self.words, prefix + "\U0010ffff", first)
 
-    def _inflections(self, word: str) -> list[int]:
-        keys = pl.Series([f"{language} {stem(word, language)}" for language in self._stem_languages], dtype=pl.String)
-        bounds = zip(*(self._stems["stem"].search_sorted(keys, side=side) for side in ("left", "right")), strict=True)
-        return [at for first, last in bounds for at in self._stems["word"][first:last]]
+    def _inflections(self, word: str) -> Iterator[int]:
+        stems, words = self._stems
+        for language in self._stem_languages:
+            key = f"{language} {stem(word, language)}"
+            first = bisect_left(stems, key)
+            yield from words[first : bisect_right(stems, key, first)].tolist()
 
     def _near(self, word: str, edits: int) -> list[tuple[int, int]]:
         from rapidfuzz import process

@@ -16,7 +16,7 @@ from kg.explore.atlas import Atlas
 from kg.explore.index import SMALL_WORDS, Hits, query_words, saturation
 from kg.explore.names import NAMING
 from kg.explore.reach import MARK_BITS
-from kg.explore.schema import below, used_classes, used_properties
+from kg.explore.schema import below, used_classes, used_properties, with_value
 from kg.store.terms import RDF
 from kg.text.tokens import words
 
@@ -101,10 +101,9 @@ class Phrase:
                 (typed["s"].to_numpy(), np.array(cost + 0.5 * self._whole), Way.INSTANCE, typed["o"].to_numpy())
             )
         for id, cost in self.properties.items():
-            uses = snapshot.match(p=id)
-            if not self._whole:  # a link is covered by crossing it, which leaves the values
-                uses = uses.filter(snapshot.terms.decode(uses["o"]).str.starts_with('"'))
-            parts.append((uses["s"].to_numpy(), np.array(cost + _ATTRIBUTE), Way.ATTRIBUTE, np.array(id)))
+            # Beside other keywords a link is covered by crossing it, which leaves the values.
+            subjects = snapshot.match(p=id)["s"].to_numpy() if self._whole else with_value(snapshot, id)
+            parts.append((subjects, np.array(cost + _ATTRIBUTE), Way.ATTRIBUTE, np.array(id)))
         return Origins(*(np.concatenate([np.broadcast_to(p[at], len(p[0])) for p in parts]) for at in range(4)))
 
 
@@ -143,9 +142,7 @@ class Query:
         exact = {word for word in self._words if word not in self.keywords}.union(*self._quoted)
         self.variants = {word: index.variants(word, exact=word in exact) for word in self._words}
         self._hits = {word: index.hits(variants) for word, variants in self.variants.items()}
-        self.spellings = {
-            word: set(index.words.gather(id_series(list(found)))) for word, found in self.variants.items()
-        }
+        self.spellings = {word: {index.words[at] for at in found} for word, found in self.variants.items()}
         self.unmatched = [word for word in self.keywords if not self.variants[word]]
 
     def readings(self) -> list[Reading]:

@@ -28,6 +28,16 @@ def instances(snapshot: Snapshot, classes: pl.Series) -> pl.Series:
     return snapshot.match(p=RDF.type, o=below(snapshot, classes)["o"])["s"].unique()
 
 
+def with_value(snapshot: Snapshot, property: int) -> Array:
+    """The resources that have a literal for a property."""
+
+    def build() -> Array:
+        uses = snapshot.match(p=property)
+        return uses["s"].filter(snapshot.terms.decode(uses["o"]).str.starts_with('"')).to_numpy()
+
+    return snapshot.cached(("with a value", property), build)
+
+
 def used_properties(snapshot: Snapshot) -> Array:
     """The sorted ids of the properties that some triple uses or some pattern defines."""
 
