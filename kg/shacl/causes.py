@@ -1,6 +1,7 @@
 """Why a value fails `sh:node`, `sh:or` and their like: the failures of the shapes underneath."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from kg.shacl.engine import Engine
@@ -22,6 +23,11 @@ class Cause:
 
     text: str
     causes: tuple["Cause", ...] = ()
+
+
+def informative(causes: Iterable[Cause], message: str) -> tuple[Cause, ...]:
+    """The causes that say more than the message above them, which may have spelt out simple alternatives already."""
+    return tuple(cause for cause in causes if cause.causes or cause.text.removeprefix("Expected ") not in message)
 
 
 class Explainer:
@@ -77,5 +83,7 @@ class Explainer:
                 term = details.get("value") or (None if failures.values is None else data.terms.term(value))
                 place = [names.path(path), *([names.term(term)] if term else [])] if path else []
                 message = message_of(shape, constraint, names, details.get("messages"))
-                found[focus].append(Cause(f"{' '.join(place)}: {message}" if place else message, tuple(causes)))
+                found[focus].append(
+                    Cause(f"{' '.join(place)}: {message}" if place else message, informative(causes, message))
+                )
         return found

@@ -149,6 +149,8 @@ class Shapes:
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()
     ill_formed: frozenset[Term] = frozenset()
+    subclasses: tuple[Term, ...] = ()
+    """The classes that the files of the shapes put under another, which validation does not see."""
 
     def __getitem__(self, node: Term) -> Shape:
         return self.by_node[node]

@@ -38,6 +38,8 @@ class Names:
         self._depth = 0
 
     def term(self, term: Term) -> str:
+        if terms.is_blank(term):
+            return "[]"
         if not terms.is_literal(term):
             return self.prefixes.shorten(term)
         text, _, suffix = term[1:].rpartition('"')
@@ -64,9 +66,10 @@ class Names:
         graph = self.shapes.graph
         shape, stated = self.shapes.by_node.get(node), graph.objects(node, SH.path)[:1]
         path = shape.path if shape and shape.path else next(filter(terms.is_iri, stated), None)
-        name = self.term(self._holder(node))
-        if terms.is_blank(name):
-            classes = graph.objects(name, SH.targetClass)
+        holder = self._holder(node)
+        name = self.term(holder)
+        if terms.is_blank(holder):
+            classes = graph.objects(holder, SH.targetClass)
             name = f"the shape for {self.term(classes[0])}" if classes else "an unnamed shape"
         return name if path is None else f"{name} › {self.path(path)}"
 

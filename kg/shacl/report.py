@@ -9,12 +9,12 @@ from typing import Any, Literal, TypeAlias, get_args
 import polars as pl
 
 from kg.errors import InputError
-from kg.shacl.causes import Cause
+from kg.shacl.causes import Cause, informative
 from kg.shacl.model import Skipped
 from kg.shacl.names import Names
 from kg.store.labels import labels_of
 from kg.store.snapshot import Snapshot
-from kg.store.terms import SH, Term, lexical
+from kg.store.terms import SH, Term, is_blank, lexical
 
 Level: TypeAlias = Literal["violation", "warning", "info"]
 LEVELS: tuple[Level, ...] = get_args(Level)
@@ -185,15 +185,25 @@ class Report:
         return [
             Example(
                 show(focus),
-                labels.get(focus),
+                labels.get(focus) or self._whereabouts(focus),
                 show(path) if path != group.path else None,
                 show(value) if value and (path or value != focus) else None,
                 labels.get(value),
                 message if message != group.message else None,
-                causes.get(value, ()),
+                informative(causes.get(value, ()), message),
             )
             for focus, value, path, message in rows.iter_rows()
         ]
+
+    def _whereabouts(self, node: Term) -> str | None:
+        """How to find a blank node, whose label is in no file: by what links to it, or by something said of it."""
+        if not is_blank(node):
+            return None
+        show = self.names.term
+        for subject, predicate, _ in sorted(self.snapshot.decode(self.snapshot.triples(o=node).head(10)).rows()):
+            return f"the {show(predicate)} of {show(subject)}"
+        statements = sorted(self.snapshot.decode(self.snapshot.triples(node).head(10)).rows(), key=lambda row: row[2])
+        return next((f"with {show(predicate)} {show(value)}" for _, predicate, value in statements), None)
 
     def render(self, format: str = "text", *, examples: int | None = None) -> str:
         """The report as `text`, `turtle` (the W3C graph), `html` or `junit`, with so many examples a constraint."""

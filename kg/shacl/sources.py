@@ -9,7 +9,7 @@ from kg.shacl.model import Shapes
 from kg.shacl.reader import read_shapes
 from kg.store.prefixes import Binding, Prefixes
 from kg.store.snapshot import Snapshot
-from kg.store.terms import OWL, RDF, Term
+from kg.store.terms import OWL, RDF, RDFS, Term
 
 
 def from_files(
@@ -26,8 +26,9 @@ def from_files(
     if absent := [
         name for name in snapshot.objects(None, OWL.imports) if name not in present and name not in shapes.graph
     ]:
-        note = f"The shapes import {', '.join(absent)}, which is not fetched; name a copy with another --shapes."
+        note = f"The shapes import {', '.join(absent)}, but imports are not fetched; add copies with --shapes."
         shapes = replace(shapes, notes=(*shapes.notes, note))
+    shapes = replace(shapes, subclasses=tuple(snapshot.subjects(RDFS.subClassOf)))
     where = " or ".join(source.name for source in reading.sources)
     return required(shapes, f"there are no SHACL shapes in {where}"), prefixes
 

@@ -20,7 +20,7 @@ from kg.shacl.wording import message_of
 from kg.store import columns
 from kg.store.prefixes import Prefixes
 from kg.store.snapshot import Snapshot
-from kg.store.terms import SH, Term, local_name
+from kg.store.terms import RDF, RDFS, SH, Term, local_name
 
 
 def validate(
@@ -54,7 +54,7 @@ def validate(
     if foreign:
         groups += foreign_groups(delegate.results(data, shapes, foreign, rules=not derives, timeout=timeout), names)
     checked = tuple(_checked(shapes, names, {node: len(nodes) for node, nodes in focus.items()}))
-    notes = (*shapes.notes, *_notes(shapes, names, foreign, derives))
+    notes = (*shapes.notes, *_notes(shapes, names, foreign, derives), *_unseen_hierarchy(data, names))
     return Report(in_order(groups), checked, shapes.skipped, notes, level, names, data)
 
 
@@ -155,4 +155,15 @@ def _notes(shapes: Shapes, names: Names, foreign: Mapping[Term, str], derives: b
         yield (
             f"The SHACL-AF rules of {names.shape(ruling[0])}{others} derive nothing that their own shapes check, "
             "and were not run. With --inferred, pySHACL runs every rule first and all shapes see the outcome."
+        )
+
+
+def _unseen_hierarchy(data: Snapshot, names: Names) -> Iterator[str]:
+    """A note if the data uses a class whose superclasses are stated only beside the shapes."""
+    classes = data.terms.ids(names.shapes.subclasses).drop_nulls()
+    unplaced = classes.filter(~classes.is_in(data.match(classes, RDFS.subClassOf)["s"].implode()))
+    if used := sorted(data.terms.decode(data.match(None, RDF.type, unplaced)["o"].unique())):
+        yield (
+            f"Only the shapes say what {names.several(used)} {'is a subclass' if len(used) == 1 else 'are subclasses'} "
+            "of, and SHACL reads the class hierarchy from the data; load that file too, or give it to --data."
         )
