@@ -72,12 +72,12 @@ class Cases:
         self.bulletins += 1
         self.statements += len(bulletin.statements)
         self.unread += len(bulletin.unread)
-        by_period: dict[Period | None, list[Statement]] = defaultdict(list)
+        by_period: dict[tuple[Period | None, str | None], list[Statement]] = defaultdict(list)
         for statement in bulletin.statements:
-            by_period[statement.period].append(statement)
+            by_period[statement.period, statement.region].append(statement)
             if reason := statement.reason or self._add_quantity(bulletin, statement):
                 self.skipped[reason] += 1
-        for period, statements in by_period.items():
+        for (period, _), statements in by_period.items():
             for observable, variable in self._events.items() if period else ():
                 self._add_event(
                     bulletin, statements, Events(variable, observable, _threshold(bulletin.guide, observable))
@@ -93,7 +93,7 @@ class Cases:
         """Keep a statement for scoring, or say why it cannot be."""
         if statement.period is None:
             return "its bulletin does not say when it is valid"
-        region = bulletin.header.region
+        region = statement.region
         scope = self._scope(statement.scope, region)
         if not self._members[scope]:
             return "no observing station is known to be in its area"
@@ -105,7 +105,8 @@ class Cases:
             low, high, unit = bearing - _HALF_SECTOR, bearing + _HALF_SECTOR, self._known.units[UNIT.DEG]
         day = statement.period.day(statement.about.ends_night)
         area = statement.area if statement.area == region or region is None else f"{region}: {statement.area}"
-        row = (self.bulletins, scope, area, day, _lead(bulletin, day), low, high)
+        forecast = self._issues.setdefault((region, self.bulletins), len(self._issues))
+        row = (forecast, scope, area, day, _lead(bulletin, day), low, high)
         self._rows[Quantities(statement.about, unit)].append(row)
         return None
 
@@ -114,7 +115,7 @@ class Cases:
 
         The periods of one issue that start on one day make one forecast. `low` holds the probability.
         """
-        period, region = statements[0].period, bulletin.header.region
+        period, region = statements[0].period, statements[0].region
         assert period is not None
         day = period.day(ends_night=False)
         forecast = self._issues.setdefault((region, bulletin.header.issued or bulletin.id, day), len(self._issues))

@@ -418,7 +418,11 @@ def _join_alternatives(claims: list[Claim], items: list[Item]) -> list[Claim]:
             joined.append(claim)
             continue
         between = {item.role for item in items[earlier.at + 1 : claim.at]}
-        if between.isdisjoint(("or", "to")) or not between <= {"or", "to", "with", "in", "change", "subject", "filler"}:
+        if (
+            claim.value is None
+            or between.isdisjoint(("or", "to"))
+            or not between <= {"or", "to", "with", "in", "change", "subject", "filler"}
+        ):
             joined.append(claim)
             continue
         pair = sorted((earlier, claim), key=lambda one: -1e9 if one.interval.low is None else one.interval.low)

@@ -161,7 +161,7 @@ class Layout:
                 f"add it to the header, or give it as in --unit '{name}={observable.unit.symbol}'"
             )
         why = "to go with the other columns" if stated else "as is usual in Spanish"
-        self.notes.append(f"{self._sheet.name}: read {name!r} in {fitting[0].symbol}, {why}")
+        self.notes.append(f"{self._sheet.name}: {name!r} states no unit; took {fitting[0].symbol!r}, {why}")
         return fitting[0]
 
     def _symbols(self, observable: Observable) -> str:

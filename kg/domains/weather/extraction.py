@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
-from dataclasses import replace
 from os import PathLike
 
 from kg.domains.weather.areas import Scope, Zone
@@ -19,6 +18,7 @@ from kg.domains.weather.numbers import NumberReader
 from kg.domains.weather.places import Place, gather_places, zones_of
 from kg.domains.weather.results import Bulletin, Statement
 from kg.errors import TooLargeError
+from kg.store.terms import Term
 from kg.text.annotation import Status
 from kg.text.documents import Document, Documents, read_documents
 from kg.text.tokens import Span
@@ -34,9 +34,7 @@ def extract(document: Document, known: Knowledge, guide: Guide | None = None) ->
     """Read one bulletin by a style guide, or by the one that its wording points to."""
     style = guide or known.guide_for(document.text)
     header, sections = read_header(document, style, known)
-    if header.region and header.region.isupper() and known.atlas.named(header.region) and "area" not in document.fields:
-        header = replace(header, region=header.region.title())
-    reader = _Reader(document, known, style, header.region)
+    reader = _Reader(document, known, style)
     statements = tuple(statement for section in sections for statement in reader.statements(section))
     return Bulletin(document, style, header, statements, tuple(reader.unread))
 
@@ -53,15 +51,17 @@ def bulletins_of(docs: Documents | Iterable[Bulletin], known: Knowledge, guide: 
 
 
 class _Reader:
-    def __init__(self, document: Document, known: Knowledge, guide: Guide, region: str | None) -> None:
-        self._id, self._text, self._known, self._guide, self._region = document.id, document.text, known, guide, region
-        self._area = known.atlas.named(region)
+    def __init__(self, document: Document, known: Knowledge, guide: Guide) -> None:
+        self._id, self._text, self._known, self._guide = document.id, document.text, known, guide
+        self._region: str | None = None
+        self._area: Term | None = None
         self._zones: dict[Place, tuple[tuple[Zone, ...], bool]] = {}
         self._names: dict[Place, str] = {}
         self.unread: list[Span] = []
 
     def statements(self, section: Section) -> Iterator[Statement]:
         claims: list[Claim] = []
+        self._region, self._area = section.region, self._known.atlas.named(section.region)
         paragraph = Paragraph()
         start = section.start
         for stop in [*_SENTENCE_END.finditer(self._text, section.start, section.end), None]:
@@ -183,6 +183,7 @@ class _Reader:
             named.name if named else " ".join(text[time.start : time.end].split()) if time else None,
             (named.low, named.high) if named and named.low is not None and named.high is not None else None,
             period,
+            self._region,
             self._name(place) if place else self._region,
             Span(place.start, place.end) if place else None,
             self._name(claim.within) if claim.within else None,

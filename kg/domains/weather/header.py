@@ -1,6 +1,7 @@
 """A bulletin's header and headings, found by its style guide's patterns."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
@@ -48,6 +49,7 @@ class Section(NamedTuple):
     start: int
     end: int
     period: Period | None
+    region: str | None
 
 
 def read_header(document: Document, guide: Guide, known: Knowledge) -> tuple[Header, list[Section]]:
@@ -65,23 +67,32 @@ def read_header(document: Document, guide: Guide, known: Knowledge) -> tuple[Hea
         fields = {name: value for name, value in found.groupdict().items() if value} | fields
     try:
         header = _with_record(_header(fields, known), document.fields)
-        cuts: list[tuple[int, int, Period | None]] = [(found.start(), found.end(), None) for found in opening]
-        last = header.issued.date() if header.issued else None
         headings = [found for pattern in guide.headings for found in pattern.finditer(text)]
-        for found in sorted(headings, key=lambda found: found.start()):
-            period = _heading_period(found.groupdict(), header, last, known)
-            last = period.start.date() if period else last
-            cuts.append((found.start(), found.end(), period))
+        sections = list(_sections(text, opening, headings, header, known))
     except (ValueError, OverflowError) as error:
         raise InputError(f"the bulletin {document.id} has a date that cannot be read: {error}") from None
-    sections, start, current = [], 0, header.validity
-    for begin, end, period in sorted([*cuts, (len(text), len(text), None)], key=lambda cut: cut[0]):
-        if text[start:begin].strip():
-            sections.append(Section(start, begin, current))
-        start, current = max(start, end), period or current
     if header.validity is None and (periods := [section.period for section in sections if section.period]):
-        header = replace(header, validity=Period(periods[0].start, periods[-1].end))
+        header = replace(header, validity=Period(periods[0].start, max(period.end for period in periods)))
     return header, sections
+
+
+def _sections(
+    text: str, opening: list[re.Match[str]], headings: list[re.Match[str]], header: Header, known: Knowledge
+) -> Iterator[Section]:
+    """What the header and headings leave. A heading may start another period, or another zone of the product."""
+    first_day = header.issued.date() if header.issued else None
+    start, period, region, day = 0, header.validity, header.region, first_day
+    for found in sorted([*opening, *headings], key=lambda found: found.start()):
+        if text[start : found.start()].strip():
+            yield Section(start, found.start(), period, region)
+        if found not in opening and found.end() > start:
+            if zone := found.groupdict().get("region"):
+                region, day = zone, first_day
+            elif later := _heading_period(found.groupdict(), header, day, known):
+                period, day = later, later.start.date()
+        start = max(start, found.end())
+    if text[start:].strip():
+        yield Section(start, len(text), period, region)
 
 
 def _month(name: str, known: Knowledge) -> int:
@@ -99,6 +110,8 @@ def _header(fields: Mapping[str, str], known: Knowledge) -> Header:
         day = date(int(fields["year"]), _month(fields["month"], known), int(fields["day"]))
         issued = datetime.combine(day, time(hour, int(fields.get("minute", 0))))
     region = " ".join(fields.get("region", "").split())
+    if region.isupper() and known.atlas.named(region):
+        region = region.title()
     kind = fields.get("type", "") + fields.get("number", "")
     return Header(issued, _validity(fields, issued, known), region or None, kind or None)
 

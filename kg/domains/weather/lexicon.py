@@ -18,6 +18,7 @@ Senses = dict[str, tuple[Concept, ...]]
 # The role that a phrase with several has until its neighbours say otherwise.
 _PREFERRED = ("subject", "change", "hedge", "term", "degree", "compass", "time", "qualifier", "area", "name", "whole")
 _LAST = ("comparator", "limit", "place adjective", "decade part", "numeral", "unit", "negative", "decade", "degrees")
+_SECOND = ("continuation", "trailing bound")
 _NO_SENSES: Senses = {}
 
 
@@ -71,7 +72,7 @@ class Lexicon:
 
 def _entry(concepts: list[Concept]) -> _Entry:
     senses = {one.role: tuple(other for other in concepts if other.role == one.role) for one in concepts}
-    order = [*_PREFERRED, *(role for role in senses if role not in _LAST), *_LAST]
+    order = [*_PREFERRED, *(role for role in senses if role not in _LAST + _SECOND), *_LAST, *_SECOND]
     return _Entry(min(senses, key=order.index), senses)
 
 

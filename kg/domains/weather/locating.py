@@ -51,6 +51,10 @@ class Locator:
         elif item.role == "except":
             self._close(self._fallback())
             self._excepted = self._closed or self._last_said()
+        elif item.role == "subject" and self._excepted:  # "salvo las mínimas en el norte"
+            self._excepted = [
+                one for one in self._excepted if one.attribute in item.concept.attributes
+            ] or self._excepted
         elif self._singles_out(at, item) or (item.role == "then" and "comma" in self._gap and self._fallback()):
             self._close(self._fallback())
         elif item.role in ("there", "latter"):
@@ -177,14 +181,9 @@ class Locator:
     def _refers_back(self) -> bool:
         """`Serán en forma de nieve.`: a sentence on rain with no place of its own goes on about the one before."""
         said, items = self._paragraph.claims, self._items
-        if (
-            not said
-            or items[0].role not in ("filler", "hedge")
-            or not _is_wet(said[-1])
-            or not _is_wet(self._pending[0])
-        ):
+        if not said or not _is_wet(said[-1]) or not _is_wet(self._pending[0]) or any(item.place for item in items):
             return False
-        return all(item.place is None and item.role != "negation" for item in items)
+        return any("continuation" in item.senses for item in items[: self._claims[0].at])
 
 
 def _is_wet(claim: Claim) -> bool:

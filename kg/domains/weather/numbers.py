@@ -126,6 +126,8 @@ class NumberReader:
         bound = beside(found, len(found), -1, _BEFORE_NUMBER | {"qualifier", "time", "but"})
         if bound.role == "comparator" and bound.concept.number:
             quantity.comparator = bound.concept
+        if "trailing bound" in self._at(after).senses:
+            quantity.comparator, after = self._at(after).concept, after + 1
         found.append(Item("number", start, self._items[after - 1].end, {}, quantity=quantity))
         return after
 

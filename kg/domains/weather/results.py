@@ -27,6 +27,7 @@ class Statement(NamedTuple):
     time: str | None
     hours: tuple[float, float] | None
     period: Period | None
+    region: str | None
     #: The text's words for the place; the bulletin's region where it has none.
     area: str | None
     area_span: Span | None
