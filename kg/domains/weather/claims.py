@@ -265,6 +265,7 @@ class ClaimReader:
         items[at].role = "degree"
         between = {item.role for item in items[self._change[0] + 1 : at]}
         local = any(item.role == "qualifier" and item.concept.is_partial for item in items[self._change[0] : at])
+        local = local and beside(items, at, 1, _SOFT | {"in"}).place is None
         adjacent = between <= _AROUND_CHANGE | {"subject", "and"} and not local
         self._add_change(at, items[at].senses["degree"][-1], replaces=adjacent)
         return True
@@ -409,6 +410,10 @@ def _mirrored(interval: Interval | None) -> Interval | None:
     return interval._replace(low=low, high=high)
 
 
+def _offers_choice(between: list[Item]) -> bool:
+    return any("or" in item.senses or "to" in item.senses for item in between)
+
+
 def _join_alternatives(claims: list[Claim], items: list[Item]) -> list[Claim]:
     """`flojo o moderado` is one claim, whose interval covers both."""
     joined: list[Claim] = []
@@ -431,5 +436,7 @@ def _join_alternatives(claims: list[Claim], items: list[Item]) -> list[Claim]:
         assumed = earlier.interval.assumed or claim.interval.assumed
         earlier.interval = Interval(pair[0].interval.low, high, claim.interval.unit, assumed)
         earlier.value = " or ".join(dict.fromkeys(one.value for one in pair if one.value)) or None
+        for link in items[earlier.at + 1 : claim.at]:
+            link.role = "filler" if link.role in ("or", "to", "with") else link.role
         earlier.at, earlier.end = claim.at, max(earlier.end, claim.end)
     return joined

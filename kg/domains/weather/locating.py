@@ -139,9 +139,10 @@ class Locator:
             pass  # nothing is claimed of it, but what follows may hang on it
         elif not opens and (not follows or (self._closed and not _ELLIPSIS.isdisjoint(gap))):
             continues = not _ELLIPSIS.isdisjoint(gap)
-            source = self._closed if continues or "and" in gap or "comma" in gap else []
+            linked = "unknown" not in gap and not {"and", "comma", "that"}.isdisjoint(gap)
+            source = self._closed if continues or linked else []
             source = source or (self._last_said() if continues else [])
-            if not source:
+            if not source and all(item.role != "situation" for item in self._items):
                 self._items[at].role = "unknown"
             self._pending = [self._repeat(claim, at) for claim in _main(source)]
             self._close(place)

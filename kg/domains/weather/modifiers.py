@@ -6,7 +6,7 @@ from kg.domains.weather.lexicon import Item, beside, roles
 from kg.text.annotation import Status
 
 _CLAUSE_ENDS = roles("break, then, but, except, hedge, negation, where")
-_BEFORE_CLAIM = roles("filler, article, of, that, with, qualifier, subject, also, in, to, degree, change, time")
+_BEFORE_CLAIM = roles("filler, article, of, that, with, qualifier, subject, also, in, to, degree, change, time, but")
 _NEXT_TO = roles("filler, of, subject, degree, article")
 _SEGMENT_ENDS = roles("comma, break, then, veer, but")
 
