@@ -62,7 +62,7 @@ def nws_agreement(bulletin: Bulletin) -> dict[str, bool]:
     if re.search(r"(?i)wind (around )?\d", text):
         bounds = [int(number) for number in re.findall(r"\d+", gold["windSpeed"])]
         agreement["wind speed"] = [(one.low, one.high) for one in said("speed")] == [(bounds[0], bounds[-1])]
-    if re.search(r"(?i)(north|south|east|west) wind", text):
+    if gold["windDirection"] and re.search(r"(?i)(north|south|east|west) wind", text):
         agreement["wind direction"] = [one.value for one in said("direction")] == [gold["windDirection"]]
     return agreement
 

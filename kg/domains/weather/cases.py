@@ -27,6 +27,7 @@ _ROW = pl.Schema(
         "high": pl.Float64,
     }
 )
+_CASES_AT_ONCE = 250_000
 _TOLERANCE = 1e-6
 _HALF_SECTOR = 22.5
 
@@ -52,7 +53,7 @@ class Cases:
     def __init__(self, observations: Observations, known: Knowledge) -> None:
         self._known = known
         self._stations = observations.frame["station"].unique().sort()
-        self._observed = observations.frame.with_columns(pl.col("station").cast(pl.Enum(self._stations)))
+        self._observed = observations.frame
         names = {station: observations.names.get(station) for station in self._stations}
         self.network = Network(known.atlas, names, observations.positions)
         self._scopes: dict[tuple[Scope, str | None], int] = {}
@@ -149,60 +150,66 @@ class Cases:
                 .then(self._known.units[term].convert(pl.col("value"), unit))
                 .otherwise(value)
             )
-        return frame.select("station", "day", observed=value)
+        return frame.select(pl.col("station").cast(pl.Enum(self._stations)), "day", observed=value)
 
-    def frames(self) -> Iterator[tuple[Quantities | Events, pl.DataFrame]]:
-        """The cases of each group: `low`, `high`, what was `observed`, and what `persistence` would have said."""
+    def groups(self) -> list[Quantities | Events]:
+        return list(self._rows)
+
+    def frames(self, group: Quantities | Events) -> Iterator[pl.DataFrame]:
+        """A group's cases, a bounded number at a time: `low`, `high`, `observed` and what `persistence` said."""
         members = pl.DataFrame(
             {"scope": range(len(self._members)), "station": self._members},
             schema={"scope": pl.UInt32, "station": pl.List(pl.String)},
         ).with_columns(size=pl.col("station").list.len())
         members = members.filter(pl.col("size") > 0).explode("station").cast({"station": pl.Enum(self._stations)})
-        for group, rows in self._rows.items():
-            forecasts = pl.DataFrame(rows, schema=_ROW, orient="row").with_row_index("statement")
+        values = self._event_values(group) if isinstance(group, Events) else self._quantity_values(group)
+        forecasts = pl.DataFrame(self._rows[group], schema=_ROW, orient="row").with_row_index("statement")
+        step = max(1, _CASES_AT_ONCE // max(1, *map(len, self._members)))
+        for part in forecasts.with_columns(part=pl.col("forecast") // step).partition_by("part", include_key=False):
+            near = values.filter(pl.col("day").is_between(part["day"].min(), part["day"].max()))
+            cases = part.join(members, on="scope").join(near, on=["station", "day"])
             if isinstance(group, Events):
-                yield group, self._event_cases(group, forecasts, members)
-            else:
-                yield group, self._quantity_cases(group, forecasts, members)
+                yield _with_persistence(self._event_cases(cases), values)
+                continue
+            if unobserved := part.height - cases["statement"].n_unique():
+                self.skipped["no observation is there to compare it with"] += unobserved
+            is_change = WX.ByChange in group.attribute.methods
+            cases = cases.with_columns(persistence=pl.lit(0.0)) if is_change else _with_persistence(cases, values)
+            overlap = part.select(pl.struct("forecast", "day").is_duplicated().any()).item()
+            yield _quantity_cases(cases, WX.ByCompass in group.attribute.methods, overlap)
 
-    def _quantity_cases(self, group: Quantities, forecasts: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
-        attribute = group.attribute
-        assert attribute.observable is not None
-        values = self._values(attribute.observable, group.unit).drop_nulls()
-        is_change = WX.ByChange in attribute.methods
-        if is_change:
-            before = values.select("station", day=pl.col("day").dt.offset_by("1d"), before="observed")
-            values = values.join(before, on=["station", "day"]).select(
-                "station", "day", observed=pl.col("observed") - pl.col("before")
-            )
-        cases = forecasts.join(members, on="scope").join(values, on=["station", "day"])
-        if unobserved := forecasts.height - cases["statement"].n_unique():
-            self.skipped["no observation is there to compare it with"] += unobserved
-        cases = cases.with_columns(persistence=pl.lit(0.0)) if is_change else _with_persistence(cases, values)
-        order = [pl.col("size"), -pl.col("statement").cast(pl.Int64)]
-        if WX.ByCompass in attribute.methods:
-            # Bearings are unwound to lie within half a turn of what was observed. Of two, the nearer counts.
-            turns = {name: ((pl.col(name) - pl.col("observed")) / 360).round() * 360 for name in ("low", "persistence")}
-            cases = cases.with_columns(
-                pl.col("low", "high") - turns["low"], pl.col("persistence") - turns["persistence"]
-            )
-            order.insert(1, (pl.col("low") + _HALF_SECTOR - pl.col("observed")).abs())
-        # Where statements overlap, the one for the smaller area holds, and then the later one.
-        key = ["forecast", "day", "station"]
-        if forecasts.select(pl.struct("forecast", "day").is_duplicated().any()).item():
-            cases = cases.sort(order).unique(key, keep="first")
-        return cases
+    def _quantity_values(self, group: Quantities) -> pl.DataFrame:
+        """What was observed; for a change, its difference from the day before."""
+        assert group.attribute.observable is not None
+        values = self._values(group.attribute.observable, group.unit).drop_nulls()
+        if WX.ByChange not in group.attribute.methods:
+            return values
+        before = values.select("station", day=pl.col("day").dt.offset_by("1d"), before="observed")
+        change = pl.col("observed") - pl.col("before")
+        return values.join(before, on=["station", "day"]).select("station", "day", observed=change)
 
-    def _event_cases(self, group: Events, forecasts: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
+    def _event_values(self, group: Events) -> pl.DataFrame:
         happened = (pl.col("observed") >= group.threshold - _TOLERANCE).fill_null(False).cast(pl.Float64)
-        values = self._values(group.observable, group.observable.unit).with_columns(happened)
-        cases = (
-            forecasts.filter(pl.col("forecast").is_in(list(self._daytime)))
-            .join(members, on="scope")
-            .group_by("forecast", "station")
-            .agg(pl.col("area", "day", "lead_days").first(), pl.col("low").max())
+        return self._values(group.observable, group.observable.unit).with_columns(happened)
+
+    def _event_cases(self, cases: pl.DataFrame) -> pl.DataFrame:
+        """The highest probability given for each station's day. A night alone does not forecast a day."""
+        days = cases.filter(pl.col("forecast").is_in(list(self._daytime))).group_by("forecast", "station")
+        return days.agg(pl.col("area", "day", "lead_days", "observed").first(), pl.col("low").max())
+
+
+def _quantity_cases(cases: pl.DataFrame, is_bearing: bool, overlap: bool) -> pl.DataFrame:
+    """Where statements overlap, the one for the smaller area holds, and then the later one."""
+    order = [pl.col("size"), -pl.col("statement").cast(pl.Int64)]
+    if is_bearing:
+        # Bearings are unwound to lie within half a turn of what was observed. Of two, the nearer counts.
+        miss = pl.col("low") + _HALF_SECTOR - pl.col("observed")
+        drift = pl.col("persistence") - pl.col("observed")
+        cases = cases.with_columns(
+            pl.col("low", "high") - (miss / 360).round() * 360, pl.col("persistence") - (drift / 360).round() * 360
         )
-        return _with_persistence(cases.join(values, on=["station", "day"]), values)
+        order.insert(1, miss.abs())
+    return cases.sort(order).unique(["forecast", "day", "station"], keep="first") if overlap else cases
 
 
 def _with_persistence(cases: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:

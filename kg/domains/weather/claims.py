@@ -116,7 +116,7 @@ class ClaimReader:
                 self._add(concept.attributes[0], at, subject, None, None)
             elif WX.WindGust in (attribute.term for attribute in concept.attributes):
                 self._add(self._known.attributes[WX.WindGust], at, subject, None, None)
-            elif concept.variable not in variables:
+            elif concept.variable not in variables and not (concept.term == WX.SomeStorms and variables):
                 subject.role = "unknown"
 
     def _candidates(self, at: int) -> list[list[Item]]:
@@ -425,7 +425,7 @@ def _join_alternatives(claims: list[Claim], items: list[Item]) -> list[Claim]:
         between = {item.role for item in items[earlier.at + 1 : claim.at]}
         if (
             claim.value is None
-            or between.isdisjoint(("or", "to"))
+            or not _offers_choice(items[earlier.at + 1 : claim.at])
             or not between <= {"or", "to", "with", "in", "change", "subject", "filler"}
         ):
             joined.append(claim)

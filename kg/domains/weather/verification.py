@@ -91,11 +91,17 @@ def verify(
     scores: list[Score] = []
     by_lead: list[Score] = []
     reliability: list[Reliability] = []
-    for group, frame in cases.frames():
-        if not frame.is_empty():
-            scores += _scores(group, frame, [column for name, column in GROUPINGS.items() if name in by])
-            by_lead += _scores(group, frame, ["lead_days"])
-            reliability += _reliability(group, frame) if isinstance(group, Events) else []
+    keys = [column for name, column in GROUPINGS.items() if name in by]
+    for group in cases.groups():
+        # Only sums are kept, so memory does not grow with the number of cases.
+        is_event = isinstance(group, Events)
+        sums = _event_sums() if isinstance(group, Events) else _quantity_sums(group.attribute.is_rounded)
+        finest = [*{*keys, "lead_days"}, *([(pl.col("low") * 10).round().alias("tenth")] if is_event else [])]
+        totals = pl.concat(frame.group_by(finest).agg(cases=pl.len(), **sums) for frame in cases.frames(group))
+        if not totals.is_empty():
+            scores += _scores(group, totals, keys)
+            by_lead += _scores(group, totals, ["lead_days"])
+            reliability += _reliability(group, totals) if isinstance(group, Events) else []
     notes = list(observations.notes)
     if cases.network.assumed:
         notes.append(
@@ -119,53 +125,65 @@ def _order(score: Score) -> tuple[object, ...]:
     return score.variable, score.attribute, score.unit or "", place, score.lead_days is None, score.lead_days or 0
 
 
-def _scores(group: Quantities | Events, frame: pl.DataFrame, keys: list[str]) -> list[Score]:
-    if isinstance(group, Events):
-        names, measures = {"variable": group.variable, "attribute": "probability"}, _event_measures()
-    else:
-        names = {"variable": group.attribute.variable, "attribute": group.attribute.name, "unit": group.unit.symbol}
-        measures = _quantity_measures(group.attribute.is_rounded)
-    table = frame.group_by(keys).agg(cases=pl.len(), **measures) if keys else frame.select(cases=pl.len(), **measures)
-    return [Score(**{**names, **row}) for row in table.iter_rows(named=True)]
-
-
-def _skill(loss: pl.Expr, reference: pl.Expr) -> dict[str, pl.Expr]:
+def _skill_sums(loss: pl.Expr, reference: pl.Expr) -> dict[str, pl.Expr]:
     both = loss.is_not_null() & reference.is_not_null()
-    total = reference.filter(both).sum()
-    return {"skill_cases": both.sum(), "skill": pl.when(total > _TOLERANCE).then(1 - loss.filter(both).sum() / total)}
+    return {"skill_cases": both.sum(), "loss": loss.filter(both).sum(), "reference": reference.filter(both).sum()}
 
 
-def _quantity_measures(rounded: bool) -> dict[str, pl.Expr]:
+def _quantity_sums(rounded: bool) -> dict[str, pl.Expr]:
     """A hit lies in the interval. Errors are measured from its middle, which an open interval does not have."""
     observed, low, high = pl.col("observed"), pl.col("low"), pl.col("high")
     judged = observed.round(mode="half_away_from_zero") if rounded else observed
     hit = (judged >= low - _TOLERANCE).fill_null(True) & (judged <= high + _TOLERANCE).fill_null(True)
     error = (low + high) / 2 - observed
     return {
-        "hit_rate": hit.mean(),
+        "hits": hit.sum(),
         "error_cases": error.count(),
-        "bias": error.mean(),
-        "mae": error.abs().mean(),
-        "rmse": (error**2).mean().sqrt(),
-        **_skill(error.abs(), (pl.col("persistence") - observed).abs()),
+        "error": error.sum(),
+        "absolute": error.abs().sum(),
+        "square": (error**2).sum(),
+        **_skill_sums(error.abs(), (pl.col("persistence") - observed).abs()),
     }
 
 
-def _event_measures() -> dict[str, pl.Expr]:
+def _event_sums() -> dict[str, pl.Expr]:
     """An event counts as forecast from a probability of one half."""
     chance, observed = pl.col("low"), pl.col("observed")
     warned, happened = chance >= 0.5, observed > 0
     return {
-        "hit_rate": (warned == happened).mean(),
+        "hits": (warned == happened).sum(),
         "wet_cases": happened.sum(),
-        "detection": warned.filter(happened).mean(),
         "warned_cases": warned.sum(),
-        "false_alarms": (~happened).filter(warned).mean(),
-        "brier": ((chance - observed) ** 2).mean(),
-        **_skill((chance - observed) ** 2, (pl.col("persistence") - observed) ** 2),
+        "detected": (warned & happened).sum(),
+        "chance": chance.sum(),
+        "square": ((chance - observed) ** 2).sum(),
+        **_skill_sums((chance - observed) ** 2, (pl.col("persistence") - observed) ** 2),
     }
 
 
-def _reliability(group: Events, frame: pl.DataFrame) -> list[Reliability]:
-    bins = frame.group_by(tenth=(pl.col("low") * 10).round()).agg(pl.col("low", "observed").mean(), pl.len())
+def _ratio(part: str, whole: str) -> pl.Expr:
+    total = pl.col(whole).sum()
+    return pl.when(total > _TOLERANCE).then(pl.col(part).sum() / total)
+
+
+def _scores(group: Quantities | Events, totals: pl.DataFrame, keys: list[str]) -> list[Score]:
+    measures = {"hit_rate": _ratio("hits", "cases"), "skill": 1 - _ratio("loss", "reference")}
+    if isinstance(group, Events):
+        names = {"variable": group.variable, "attribute": "probability"}
+        measures["detection"] = _ratio("detected", "wet_cases")
+        measures["false_alarms"] = 1 - _ratio("detected", "warned_cases")
+        measures["brier"] = _ratio("square", "cases")
+    else:
+        names = {"variable": group.attribute.variable, "attribute": group.attribute.name, "unit": group.unit.symbol}
+        measures["bias"] = _ratio("error", "error_cases")
+        measures["mae"] = _ratio("absolute", "error_cases")
+        measures["rmse"] = _ratio("square", "error_cases").sqrt()
+    # Rounding hides the order in which threads happened to add, so that the same input gives the same digits.
+    columns = [pl.col("^.*cases$").sum(), *(measure.round(9).alias(name) + 0.0 for name, measure in measures.items())]
+    table = totals.group_by(keys).agg(columns) if keys else totals.select(columns)
+    return [Score(**{**names, **row}) for row in table.iter_rows(named=True)]
+
+
+def _reliability(group: Events, totals: pl.DataFrame) -> list[Reliability]:
+    bins = totals.group_by("tenth").agg(_ratio("chance", "cases"), _ratio("wet_cases", "cases"), pl.col("cases").sum())
     return [Reliability(group.variable, *row[1:]) for row in bins.sort("tenth").rows()]
