@@ -13,6 +13,7 @@ import pyoxigraph as ox
 
 from benchmarks import data
 from kg import KnowledgeGraph
+from kg.explore.regions import RESOLUTION
 from kg.store.terms import Namespace
 from kg.text.measures import Counts, ndcg
 
@@ -29,9 +30,9 @@ def loaded(name: str) -> KnowledgeGraph:
 
 def ranking_score(results: Iterable[set[str]], right: set[str]) -> float:
     """NDCG@10, where a result counts if it holds a right resource that no earlier result was credited with."""
-    credited: list[str | None] = []
+    credited: list[str] = []
     for held in results:
-        credited.append(min((held & right) - set(credited), default=None))
+        credited.append(min((held & right) - set(credited), default=""))
     return ndcg(credited, dict.fromkeys(right, 1.0))
 
 
@@ -86,7 +87,6 @@ def report_themes() -> None:
         "--same-value swrc:worksAtProject": {"same_value": SWRC.worksAtProject},
         "--together swrc:carriedOutBy": {"together": SWRC.carriedOutBy},
         "--method mcode": {"method": "mcode"},
-        "--method mcode --same-value swrc:fax": {"method": "mcode", "same_value": SWRC.fax},
         "--method mcode --same-value swrc:worksAtProject": {"method": "mcode", "same_value": SWRC.worksAtProject},
     }
     for name, setting in settings.items():
@@ -96,7 +96,7 @@ def report_themes() -> None:
     atlas = graph.atlas()
     iris = [term[1:-1] for term in atlas.snapshot.terms.all]
     network = nx.Graph((iris[a], iris[b]) for a, b in zip(*atlas.links.matrix.nonzero(), strict=True))
-    for resolution in (1, 0.5):
+    for resolution in (1, RESOLUTION):
         runs = (nx.community.louvain_communities(network, resolution=resolution, seed=seed) for seed in range(10))
         print(f"networkx Louvain at {resolution}, mean of 10 seeds: F1 {mean(group_f1(groups, r) for r in runs):.3f}")
 

@@ -94,7 +94,7 @@ class _Draft:
             self._classes.add(match.detail)
             return [(match.node, snapshot.terms.id(RDF.type) or 0, match.detail)]
         if match.way is Way.ATTRIBUTE:
-            return snapshot.triples(match.node, match.detail).sort("o").head(_MOST_VALUES).rows()  # type: ignore[return-value]
+            return snapshot.triples(match.node, match.detail).sort("o").head(_MOST_VALUES).rows()
         name = self.atlas.index.names.row(match.detail, named=True)
         triples = [(match.node, name["link"], name["holder"])] if name["holder"] else []
         triples += [(name["holder"] or match.node, name["predicate"], name["value"])] if name["value"] else []

@@ -168,7 +168,8 @@ class LabelIndex:
     def _best(self, rows: Array, scores: Array, limit: int | None) -> pl.DataFrame:
         best = np.sort(cheapest(self.resources[rows], -scores))
         best = best[np.argsort(-scores[best], kind="stable")[:limit]]
-        return self.names[rows[best]].with_columns(score=pl.Series(scores[best], dtype=pl.Float64))
+        found: pl.DataFrame = self.names[rows[best]]
+        return found.with_columns(score=pl.Series(scores[best], dtype=pl.Float64))
 
     def _starting(self, prefix: str) -> tuple[int, int]:
         first = bisect_left(self.words, prefix)

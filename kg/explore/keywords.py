@@ -182,7 +182,8 @@ class Query:
         fit = np.minimum(saturation(hits.counts, length), 1 / length**0.1)
         costs: Array = -np.log(fit * hits.quality * index.weights(rows)) + _SMALL_WORD_ABSENT * (len(small) - present)
         # In a long text, words that occur together need not be about one thing.
-        return costs + _SCATTERED * (len(span) - 1) * (1 - 1 / length) ** 2
+        costs += _SCATTERED * (len(span) - 1) * (1 - 1 / length) ** 2
+        return costs
 
     def _small_words_around(self, span: tuple[str, ...]) -> list[str]:
         """The small words inside a phrase, and those that open or close the query beside it."""

@@ -4,7 +4,10 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, triu
 
+from kg.errors import TooLargeError
 from kg.explore.arrays import Array, id_series
+
+MOST_TRIANGLES = 5_000_000
 
 
 def vertex_weights(matrix: csr_array) -> tuple[Array, Array]:
@@ -21,17 +24,14 @@ def vertex_weights(matrix: csr_array) -> tuple[Array, Array]:
     members, ends = np.unique(np.concatenate(pairs), return_inverse=True)
     left, right = np.split(ends, 2)
     densities = (degrees + np.bincount(centres, minlength=len(degrees))) / np.maximum(degrees * (degrees + 1) / 2, 1)
-    k = 1
     while len(left):
         # What is left is the k-core of the neighbours; with the centre, who is linked to all, it is a (k+1)-core.
         edges = np.bincount(members[left] >> 32, minlength=len(degrees))
-        alive = np.zeros(len(members), dtype=bool)
-        alive[left] = alive[right] = True
-        size = np.bincount(members[alive] >> 32, minlength=len(degrees))
+        inner = np.bincount(np.concatenate([left, right]), minlength=len(members))
+        k, size = int(inner[inner > 0].min()), np.bincount(members[inner > 0] >> 32, minlength=len(degrees))
         held = np.flatnonzero(edges)
         weights[held] = (k + 1) * (edges[held] + size[held]) / (size[held] * (size[held] + 1) / 2)
-        k += 1
-        left, right = _core(left, right, k)
+        left, right = _core(left, right, k + 1)
     return weights, densities
 
 
@@ -92,4 +92,7 @@ def _triangles(matrix: csr_array) -> Array:
     edges = pl.LazyFrame({"a": id_series(low), "b": id_series(high)})
     wedges = edges.join(edges.select("a", c="b"), on="a")
     closed = wedges.join(edges.select(b="a", c="b"), on=["b", "c"], how="semi")
-    return closed.collect(engine="streaming").to_numpy().astype(np.int64).reshape(-1, 3)
+    found = closed.head(MOST_TRIANGLES + 1).collect(engine="streaming")
+    if found.height > MOST_TRIANGLES:
+        raise TooLargeError(f"the graph is too dense for MCODE (over {MOST_TRIANGLES:,} triangles); use Leiden")
+    return found.to_numpy().astype(np.int64).reshape(-1, 3)

@@ -55,16 +55,13 @@ _LONGEST_VALUE = 60  # a longer typed value is a geometry or a blob
 _MOST_NAMESAKES = 5  # a local name that more IRIs share, such as `…/42/address`, is a role and names none of them
 
 _SCHEMA = pl.Schema(
-    {
-        "resource": pl.UInt32,
-        "kind": KINDS,
-        "language": pl.String,
-        "text": pl.String,
-        "predicate": pl.UInt32,
-        "value": pl.UInt32,
-        "link": pl.UInt32,
-        "holder": pl.UInt32,
-    }
+    [
+        ("resource", pl.UInt32()),
+        ("kind", KINDS),
+        ("language", pl.String()),
+        ("text", pl.String()),
+        *((name, pl.UInt32()) for name in ("predicate", "value", "link", "holder")),
+    ]
 )
 
 

@@ -157,8 +157,11 @@ def profile(atlas: Atlas, prefixes: Mapping[str, str]) -> Profile:
     spaces = spaces.select(namespace=pl.col("term").str.extract(r"^<(.*/obo/[A-Za-z]+_|.*[#/]|.*:)[^#/]*>$"))
     used = spaces.drop_nulls().group_by("namespace").len().sort("len", "namespace", descending=[True, False])
     known = {namespace: prefix for prefix, namespace in reversed(list(prefixes.items()))}
+    triples, subjects, objects = counted["totals"].row(0)
     return Profile(
-        *counted["totals"].row(0),
+        triples,
+        subjects,
+        objects,
         tuple(Counted(named[id].term, named[id].label, count) for id, count in classes.iter_rows()),
         tuple(Property(named[id].term, named[id].label, *numbers) for id, *numbers in properties.iter_rows()),
         dict(counted["languages"].iter_rows()),

@@ -134,7 +134,8 @@ class Reach:
 
 
 def _keys(nodes: Array, marks: Array) -> Array:
-    return nodes.astype(np.int64) << MARK_BITS | marks
+    keys: Array = nodes.astype(np.int64) << MARK_BITS | marks
+    return keys
 
 
 def meetings(reaches: list[Reach], marks: int | None = None) -> tuple[list[Array], Array]:

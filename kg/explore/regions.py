@@ -56,7 +56,9 @@ def regions(atlas: Atlas, preferences: Preferences, within: Array | None = None)
     if not len(members):
         return pl.DataFrame(schema={"region": pl.UInt32, "member": pl.UInt32})
     position = np.cumsum(taking_part) - 1
-    count, units = connected_components(adjacency(*position[merged], len(members)), directed=False)
+    count, units = connected_components(
+        adjacency(position[merged[0]], position[merged[1]], len(members)), directed=False
+    )
     left, right = units[position[pairs]]
     matrix = csr_array((np.ones((left != right).sum()), (left[left != right], right[left != right])), (count, count))
     if preferences.method is Method.MCODE:

@@ -209,4 +209,4 @@ def _in_order(costs: Array, ceiling: float, most: int) -> Iterator[int]:
     if len(costs) > most:
         ceiling = min(ceiling, np.partition(costs, most)[most])
     within = np.flatnonzero(costs <= ceiling)
-    return iter(within[np.argsort(costs[within], kind="stable")][:most].tolist())
+    return map(int, within[np.argsort(costs[within], kind="stable")][:most])

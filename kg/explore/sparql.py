@@ -17,6 +17,9 @@ def with_matches(query: tree.Query, atlas: Atlas) -> tree.Query:
     """The query with each search replaced by the resources that it finds."""
 
     def replaced(node: Any) -> Any:
+        if isinstance(node, tree.Service):
+            return node
+        node = tree.map_children(node, replaced)
         if not isinstance(node, tree.Group):
             return node
         triples = [part for part in node.parts if isinstance(part, tree.Triple)]
@@ -28,7 +31,7 @@ def with_matches(query: tree.Query, atlas: Atlas) -> tree.Query:
         )
         return tree.Group(tuple(parts))
 
-    return tree.transform(query, replaced)
+    return tree.map_children(query, replaced)
 
 
 def _found(atlas: Atlas, search: tree.Triple, details: list[tree.Triple]) -> tree.Values:

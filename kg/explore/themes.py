@@ -124,7 +124,7 @@ def themes(atlas: Atlas, preferences: Preferences, within: str | None = None, li
         total,
         _modularity(first, sides, degrees),
         round(inside.n_unique(["member", "other"]) / max(edges.height, 1), 4),
-        round(np.count_nonzero(first[degrees > 0]) / max(np.count_nonzero(degrees), 1), 4),
+        round(float((first[degrees > 0] > 0).mean()), 4) if edges.height else 0.0,
         tuple((f"{prefix}{left}", f"{prefix}{right}", links) for left, right, links in bridges),
     )
 

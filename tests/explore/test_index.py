@@ -128,7 +128,7 @@ def test_sparql_uses_the_index(institute):
         SELECT ?title ?text { ?who ol:matches "jose" ; ol:score ?score ; ol:matchedText ?text ;
         :publication/:title ?title
         FILTER(?score > 0) } ORDER BY ?title"""
-    rows = [tuple(map(lexical, row)) for row in institute.query(query).frame.rows()]
+    rows = [tuple(map(lexical, row)) for row in institute.query(query).terms.rows()]
     assert rows == [("Graph mining", "José Muñoz"), ("Handbook of the Web", "José Muñoz")]
     with pytest.raises(InputError, match="ol:matches"):
         institute.query("SELECT * { ?s ol:matches ?words }")

@@ -89,7 +89,7 @@ def test_a_pattern_may_define_a_new_one_way_property(institute):
     triple = "<http://example.org/victor>", "<http://example.org/expertise>", "<http://example.org/db>"
     assert triple in institute.search("Vianu expertise")[0].triples
     assert any(triple in answer.triples for answer in institute.search("expertise databases"))
-    assert institute.query(institute.search("Vianu expertise")[0].query).frame.height == 1
+    assert institute.query(institute.search("Vianu expertise")[0].query).terms.height == 1
 
 
 def test_search_inside_a_theme(graph, foci):
