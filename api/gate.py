@@ -2,11 +2,11 @@
 
 from urllib.parse import urlsplit
 
+from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kg import KgError, NotAllowedError
-from kg.errors import TooLargeError
 from kg.settings import MEGABYTE
 
 from .access import Service, TokenError
@@ -56,7 +56,7 @@ class Gate:
             length = request.headers.get("content-length", "")
             if length.isdecimal() and int(length) > limit:
                 raise _too_large(limit, upload)
-        except KgError as error:
+        except (KgError, HTTPException) as error:
             return await failure(request, error)(scope, receive, marked)
         return await self._app(scope, counted, marked)
 
@@ -85,6 +85,6 @@ def _host_name(host: str) -> str | None:
         return None
 
 
-def _too_large(limit: int, upload: bool) -> TooLargeError:
+def _too_large(limit: int, upload: bool) -> HTTPException:
     setting = "KG_MAX_REQUEST_MB" if upload else "KG_MAX_QUERY_MB"
-    return TooLargeError(f"the request is larger than {limit // MEGABYTE:,} MB, the limit set by {setting}")
+    return HTTPException(413, f"the request is larger than {limit // MEGABYTE:,} MB, the limit set by {setting}")
