@@ -83,14 +83,16 @@ class Reading:
 
     def _frames(self, document: Document) -> Iterator[pl.DataFrame]:
         module, function, options = _READERS[(self.syntax or document.source.syntax()).name]
-        frames = getattr(import_module(f"{__package__}.{module}"), function)(document, **options)
         labels = BlankLabels(document)
+        before = self.count
         try:
+            frames = getattr(import_module(f"{__package__}.{module}"), function)(document, **options)
             yield from (labels.apply(frame) for frame in frames if frame.height)
         except ParseError as error:
             if not self.skip_bad:
                 raise
-            document.note(error.problem.line, f"{error.problem.cause} (the rest of the file is left out)")
+            extent = "the rest of the file" if self.count > before else "the whole file"
+            document.note(error.problem.line, f"{error.problem.cause} ({extent} is left out)")
         except MemoryError as error:
             if "buffer" not in str(error):
                 raise

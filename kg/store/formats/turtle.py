@@ -3,7 +3,8 @@
 import io
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import polars as pl
 import pyoxigraph as ox
@@ -79,11 +80,24 @@ def _repair(document: Document, syntax: ox.RdfFormat) -> bytes:
     A bad IRI or unknown prefix costs only the triples that use it. Any other fault costs its whole statement,
     because the triples that the parser makes before it notices a fault may not be what the author meant.
     """
+
+    def parse(text: str) -> ox.QuadParser:
+        return ox.parse(check_term_depth(text.encode(), document), syntax, base_iri=document.base)
+
+    def is_sound(header: str, statement: str) -> bool:
+        return (
+            next(_errors(parse(f"{header} {statement}" + ("" if statement.endswith((".", ">")) else "\n."))), None)
+            is None
+        )
+
     text = document.text()
     rounds = 0
-    while errors := list(_errors(ox.parse(check_term_depth(text.encode(), document), syntax, base_iri=document.base))):
+    while errors := list(_errors(parser := parse(text))):
         rounds += 1
-        mended = _mend(text, errors, document, spare_statements=rounds <= _TERM_REPAIR_ROUNDS)
+        header = "".join(f"@prefix {name}: <{iri}> ." for name, iri in parser.prefixes.items())
+        mended = _mend(
+            text, errors, document, partial(is_sound, header), spare_statements=rounds <= _TERM_REPAIR_ROUNDS
+        )
         if mended == text or rounds > 3 * _TERM_REPAIR_ROUNDS:
             raise document.error(errors[0].lineno, cause_of(errors[0]))
         text = mended
@@ -91,7 +105,10 @@ def _repair(document: Document, syntax: ox.RdfFormat) -> bytes:
     return text.encode()
 
 
-def _mend(text: str, errors: list[SyntaxError], document: Document, *, spare_statements: bool) -> str:
+def _mend(
+    text: str, errors: list[SyntaxError], document: Document, is_sound: Callable[[str], bool], *, spare_statements: bool
+) -> str:
+    """One round of repairs. An error can throw the parser off, so each later one must show in its statement alone."""
     line_starts = [0, *(match.end() for match in _LINE_END.finditer(text))]
     statements = list(_statements(text))
     starts = [start for start, _ in statements]
@@ -104,7 +121,7 @@ def _mend(text: str, errors: list[SyntaxError], document: Document, *, spare_sta
     for error in errors:
         start, end = position(error.lineno, error.offset), position(error.end_lineno, error.end_offset)
         first, last = statements[max(bisect_right(starts, start) - 1, 0)]
-        if first < handled:
+        if first < handled or (handled and is_sound(text[first:last])):
             continue
         handled = last
         if spare_statements and _TERM_FAULT.search(error.msg) and _ONE_TERM.fullmatch(text, start, end):

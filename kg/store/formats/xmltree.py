@@ -28,19 +28,22 @@ def batches(document: Document, container: str) -> Iterator[Element]:
         remove_comments=True,
         remove_pis=True,
     )
-    root: Element | None = None
+    roots: list[Element] = []
+
+    def finished() -> Iterator[Element]:
+        roots.extend(element for _, element in parser.read_events() if element.getparent() is None)
+        if roots and len(roots[0]) > 1:
+            batch = shell_of(roots[0])
+            batch.extend(roots[0][:-1])  # the parser may still be inside the last child
+            yield batch
+
     try:
         for chunk in document.source.chunks(document.advance):
             parser.feed(chunk)
-            for _, element in parser.read_events():
-                if element.getparent() is None:
-                    root = element
-            if root is not None and len(root) > 1:
-                batch = shell_of(root)
-                batch.extend(root[:-1])  # the parser is still inside the last child
-                yield batch
+            yield from finished()
         yield parser.close()
     except etree.XMLSyntaxError as error:
+        yield from finished()
         cause = _POSITION.sub("", error.msg or "the file holds no XML")
         if _LIMITS.search(cause):
             reason = cause.partition(",")[0]
