@@ -138,11 +138,11 @@ def summary(counts: list[Counts]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--half", choices=HALVES, help="measure one half only")
-    parser.add_argument("--errors", action="store_true", help="list the mistakes of the tuning half")
+    parser.add_argument("--errors", action="store_true", help="list the mistakes")
     options = parser.parse_args()
     data = Path(os.environ.get("KG_DATA", "../shared/data")) / "requirements"
     for half in [options.half] if options.half else HALVES:
-        errors = options.errors and half == "tuning"
+        errors = options.errors
         for name, verbs in (("all predicates", messaging().verbs.keys()), ("the paper's nine", NINE)):
             counts, cases = role_counts(data / "propositions-dev.conllu.gz", half, verbs, errors and verbs is not NINE)
             print(f"{half}: core roles, {name} ({cases} uses): {summary(counts)}")

@@ -6,6 +6,7 @@ from kg.domains.messaging.tree import Word
 from kg.text.tokens import word_set
 
 _ANAPHORS = {"it": ("NN", "NNP"), "them": ("NNS", "NNPS"), "they": ("NNS", "NNPS")}
+_PARTS = word_set("one some all any each many most part lot lots track")
 _ASSURING = word_set("ensure confirm verify guarantee make")
 _CIRCUMSTANCES = word_set("without before after during by as at in within via than of like per while")
 
@@ -25,7 +26,7 @@ def describes(clause: Clause) -> bool:
     """Whether the verb only tells which thing is meant: "data stored by the agency", "tools that use it"."""
     verb = clause.verb
     if verb.relation == "relcl":
-        return clause.subject is verb.head and not clause.infinitive
+        return not clause.infinitive and (clause.subject is verb.head or clause.object() is verb.head)
     return verb.relation == "acl" and verb.tag == "VBN" and not clause.infinitive
 
 
@@ -47,13 +48,20 @@ def objects(clause: Clause, acted_on: Word | None) -> list[Word]:
     """The main word of each thing that the action is aimed at, pronouns resolved."""
     target = acted_on or _oblique(clause) or _embedded(clause)
     if target is not None and target.tag == "PRP" and target.form not in _ANAPHORS:
-        target = _oblique(clause)  # "help me with the forms"
+        retained = clause.stated_object if clause.passive else None  # "I am sent a reminder"
+        target = retained or _oblique(clause)  # "help me with the forms"
     if target is None or target.is_verb or describes(clause):
         return []
-    target = antecedent(clause, target)
+    target = antecedent(clause, _whole(target))
     return [
         word for word in target.conjuncts() if word.tag not in ("PRP", "WDT", "WP", "DT", "IN") and word.form != "etc"
     ]
+
+
+def _whole(word: Word) -> Word:
+    """The noun of "one of my courses" or "keep track of costs"."""
+    partitive = word.child("prep") if word.form in _PARTS else None
+    return (partitive.child("pobj") if partitive and partitive.form == "of" else None) or word
 
 
 def _oblique(clause: Clause) -> Word | None:

@@ -10,6 +10,8 @@ from kg.text.tokens import word_set
 
 RELATIVES = word_set("that which who whom")
 ABILITIES = word_set("ability capability possibility option permission right way means facility chance opportunity")
+ACTORS = ("human", "organisation", "software")
+"""The semantic types of things that can act."""
 _BETWEEN_VERBS = COORDINATORS | word_set("also not")
 # Verbs whose object, not their subject, does what follows: "allow users to reply".
 _OBJECT_CONTROL = word_set(
@@ -103,6 +105,8 @@ class Clause:
             return head if own.form in RELATIVES and verb.relation == "relcl" else own
         if self.passive and (inverted := self._inverted_subject()):
             return inverted
+        if form_at(self.sentence, verb.index - 1) == "please":
+            return None
         if self.leader:
             return self.about(self.leader).subject
         if self.infinitive and (stated := self._for_whom()):
@@ -110,10 +114,11 @@ class Clause:
         if head is None:
             return None
         if verb.relation in ("acl", "relcl") and not self.infinitive:
-            return head
+            return head if head.is_nominal or head.tag == "DT" else None
         if self.infinitive and self.passive and head.is_nominal:
             return head
-        return None if verb.relation == "csubj" else self._controller()
+        circumstance = verb.relation == "pcomp" and head.form not in ("for", "from", "of")
+        return None if verb.relation == "csubj" or circumstance else self._controller()
 
     def _inverted_subject(self) -> Word | None:
         """What is attached in "attached is a draft" or "please find attached a draft"."""
@@ -141,7 +146,12 @@ class Clause:
         for above in self.verb.ancestors():
             if not above.is_verb:
                 through_ability |= above.form in ABILITIES
-                if above.is_nominal and not through_ability and not self.infinitive and not self._gerund_of_purpose():
+                if (
+                    above.is_nominal
+                    and not through_ability
+                    and not self.infinitive
+                    and form_at(self.sentence, self.verb.index - 1) != "for"
+                ):
                     return None
                 continue
             clause = self.about(above)
@@ -158,9 +168,6 @@ class Clause:
                 return None  # "it must be possible to reply" names nobody
             return clause.subject if above.index < self.verb.index or above.child("nsubj") else None
         return None
-
-    def _gerund_of_purpose(self) -> bool:
-        return form_at(self.sentence, self.verb.index - 1) in ("for", "by", "without")
 
     def _noun_from(self, index: int) -> Word | None:
         """The main noun of the phrase that starts at an index, by word order alone."""
@@ -179,7 +186,7 @@ class Clause:
         if not self.passive:
             return self.subject
         for preposition, noun in self.prepositions():
-            can_act = noun.concept is not None and noun.concept.type in ("human", "organisation", "software")
+            can_act = noun.concept is not None and noun.concept.type in ACTORS
             if preposition.form == "by" and (
                 can_act or (noun.concept is None and preposition.head is self.last_partner)
             ):

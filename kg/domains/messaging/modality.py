@@ -39,7 +39,8 @@ def priority_cue(sentence: Sentence, ontology: Ontology) -> tuple[Word, str] | N
             keys.append(word.lemma)
         priority = next((ontology.priorities[key] for key in keys if key in ontology.priorities), None)
         named = word.tag.startswith("NN") and word.form not in ABILITIES
-        if priority and not named and word.relation != "amod" and not _in_condition(word):
+        quoted = word.index > 1 and sentence[word.index - 1].form in ("“", '"')
+        if priority and not named and not quoted and word.relation != "amod" and not _in_condition(word):
             return word, priority
     return None
 
@@ -60,6 +61,8 @@ def is_requirement(sentence: Sentence, cue: Word | None, ontology: Ontology) -> 
     root = next((word for word in sentence if word.head is None), None)
     if root is None or sentence[-1].form == "?":
         return False
+    if sentence[0].form == "(" and ")" in (form_at(sentence, len(sentence) - 2), sentence[-1].form):
+        return cue is not None and cue.form in _FORMAL  # an aside
     subject = root.child("nsubj", "nsubjpass")
     things = any(word.concept and word.concept.type not in _EVERYDAY_TYPES for word in sentence)
     if cue is None:

@@ -82,7 +82,8 @@ class _Reading:
         demanded, negated = modality.is_demanded(clause, reason), modality.is_negated(clause)
         if demanded and (modal := modality.own_modal(clause)):
             priority = self.ontology.priorities.get(modal.form, priority)
-        things = actions.objects(clause, clause.object(by_order=sense is not None))
+        spared = negated and verb.index >= reason  # "so that I need not retype it"
+        things = [] if spared else actions.objects(clause, clause.object(by_order=bool(sense) or not clause.complement))
         phrases = roles.phrases(clause, heads)
         return Predicate(
             lemma=verb.lemma,

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import pairwise, takewhile
 
-from kg.domains.messaging.clauses import ABILITIES, Clause
+from kg.domains.messaging.clauses import ABILITIES, ACTORS, Clause
 from kg.domains.messaging.ontology import Position, Role, Sense
 from kg.domains.messaging.tree import Sentence, Word, form_at
 from kg.text.tokens import word_set
@@ -78,8 +79,8 @@ def sense_roles(clause: Clause, sense: Sense) -> dict[str, Word]:
 
     acted_on = clause.object(by_order=True)
     object_role, indirect_role = sense.role_at(Position.OBJECT), sense.role_at(Position.INDIRECT_OBJECT)
-    if acted_on is None and object_role and clause.last_partner is not clause.verb:  # "send and reply to messages"
-        acted_on = next((noun for _, noun in clause.prepositions() if object_role.fits(noun.concept)), None)
+    if acted_on is None and object_role and not clause.passive:
+        acted_on = _delayed_object(clause, object_role)
     marked = _marked_roles(clause, sense, acted_on)
     if acted_on and clause.stranded:
         found |= {role.argument: acted_on for role in sense.roles.values() if clause.stranded in role.prepositions}
@@ -91,7 +92,8 @@ def sense_roles(clause: Clause, sense: Sense) -> dict[str, Word]:
         if indirect_role.argument not in (*marked, *found) and _is_recipient(acted_on, indirect_role, object_role):
             put(Position.INDIRECT_OBJECT, acted_on)  # "email the customer"
     put(Position.OBJECT if object_role else Position.CLAUSE, acted_on)
-    if acted_on is None and not clause.infinitive:
+    acts = clause.agent is not None and clause.agent.concept is not None and clause.agent.concept.type in ACTORS
+    if acted_on is None and not (acts or clause.infinitive or clause.complement):
         put(Position.INTRANSITIVE_SUBJECT, clause.agent)
     put(Position.SUBJECT, clause.agent)
     for argument, noun in marked.items():
@@ -101,6 +103,20 @@ def sense_roles(clause: Clause, sense: Sense) -> dict[str, Word]:
     if acted_on and not object_role and not found.keys() - {"ARG0"} and "ARG1" in sense.roles:
         found["ARG1"] = acted_on
     return dict(sorted(found.items()))
+
+
+def _delayed_object(clause: Clause, role: Role) -> Word | None:
+    """An object that fits but stands apart: "send and reply to messages", "delete, or flag for review, messages"."""
+    if clause.last_partner is clause.verb and clause.leader is None:
+        return None
+    if clause.last_partner is not clause.verb:
+        for _, noun in clause.prepositions():
+            if role.fits(noun.concept):
+                return noun
+    rest = takewhile(
+        lambda word: not word.is_verb and word.form != "(", clause.sentence[clause.last_partner.index + 1 :]
+    )
+    return next((word for before, word in pairwise(rest) if before.form == "," and role.fits(word.concept)), None)
 
 
 def _is_recipient(word: Word | None, recipient: Role, thing: Role | None) -> bool:

@@ -19,10 +19,13 @@ _ITEM = re.compile(rf"[ \t]*{_BULLET}")
 # Lines that open a requirement, however the line before them ended.
 _OPENING = re.compile(
     rf"""(?<=[\n\r])[ \t]*(?: {_BULLET} | {_IDENTIFIER} | (?i:(?:i|we)\ (?:want|need|would|must|should)\b)
-        | As\ an?\  | Ability\  | [A-Z][\w-]*(?:\ [\w-]+){{0,3}}\ (?:shall|must|should|can|may|will)\ )""",
+        | As\ an?\  | Ability\  | [A-Z][\w-]*(?:\ [\w-]+){{0,3}}\ (?:shall|must|should|can|may|will)\ )
+        | (?<=[a-z]\ )Ability\ (?:for|to)\   # after another cell of a table row
+    """,
     re.VERBOSE,
 )
-_UNFINISHED = re.compile(r"(?:,|\b(?:the|an?|of|and|or|that|to|for|by|with|when|if|which))[ \t]*\r?\n?\Z")
+_UNFINISHED = re.compile(r"(?:,|\b(?:the|an?|of|and|or|that|to|for|by|with|when|if|which|The))[ \t]*\r?\n?\Z")
+_OPEN_LINE = re.compile(r"(?=.{45})(?:Ability|.{0,60}\b(?:shall|must|should))\b.{0,200}[\w\"”]", re.DOTALL)
 _LEAD_IN = re.compile(r"\b(?:shall|must|should|will|can|may|to|not)(?=\s*:\Z)", re.IGNORECASE)
 
 
@@ -47,13 +50,26 @@ def segments(text: str) -> Iterator[Segment]:
     for start, end in pairwise(_cuts(text)):
         lead_in = lead_in if _ITEM.match(text, start) else None
         numbering = _NUMBERING.match(text, start, end)
-        for number, (first, last) in enumerate(sentences(text, numbering.end() if numbering else start, end)):
+        for number, (first, last) in enumerate(_unwrapped(text, numbering.end() if numbering else start, end)):
             continues = None if number else lead_in
             line, counted = line + text.count("\n", counted, first), first
             if (opens := _LEAD_IN.search(text, first, last)) and _ITEM.match(text, end) and not text[last:end].strip():
                 lead_in = Span(first, opens.end())
             else:
                 yield from (Segment(piece, line, continues) for piece in _pieces(text, first, last))
+
+
+def _unwrapped(text: str, start: int, end: int) -> list[Span]:
+    """The sentences of a stretch. A narrow column wraps a requirement even before a capital, so those are rejoined."""
+    found: list[Span] = []
+    for span in sentences(text, start, end):
+        last = found[-1] if found else None
+        wrapped = last and _OPEN_LINE.fullmatch(text, *last) and text.count("\n", last.end, span.start) == 1
+        if last and wrapped and text[span.end - 1] == ".":
+            found[-1] = Span(last.start, span.end)
+        else:
+            found.append(span)
+    return found
 
 
 def _pieces(text: str, start: int, end: int) -> Iterator[Span]:

@@ -29,7 +29,9 @@ _OPENERS = {
     ("the", "ability", "to"): ("We", "want", "to"),
     ("the", "ability", "for"): ("So", "we", "want"),
 }
-_FUNCTION_VERBS = word_set("be have do get let make want need know see like use allow help keep ensure")
+_FUNCTION_VERBS = word_set(
+    "be have do get let make want need know see like use allow enable permit require help keep ensure"
+)
 
 
 @dataclass(slots=True)
@@ -72,14 +74,16 @@ class Reworder:
             in_domain = form in self._ontology.verbs
             if (in_domain or form in self._english_verbs) and self._must_be_verb(padded, index, verbs):
                 verbs.append(index)
-                if in_domain or (len(verbs) > 1 and form not in _FUNCTION_VERBS and forms[index - 1] in COORDINATORS):
+                misleading = written[index].istitle() or forms[index - 1] in COORDINATORS
+                if in_domain or (misleading and form not in _FUNCTION_VERBS):
                     shown[index] = self._stand_in(form)
                     result.verbs.append(index)
             elif form in self._nouns:
                 shown[index] = self._nouns[form]
-        for index in verbs[1:]:
-            if forms[index - 1] in ("/", "&"):
-                shown[index - 1] = "and"
+            elif form in ("/", "&") and padded[index - 1].isalpha() and padded[index + 1].isalpha():
+                shown[index] = "and"
+            elif form == "in" and f"in {padded[index + 1]}" in self._ontology.quantities:  # "restore in bulk items"
+                shown[index : index + 2] = "very", "quickly"
         return result
 
     def _stand_in(self, verb: str) -> str:
@@ -88,9 +92,9 @@ class Reworder:
             return "create"
         if sense.role_at(Position.INDIRECT_OBJECT):
             return "send"
-        if not any(role.positions == {Position.OBJECT} for role in sense.roles.values()):
-            return "respond" if not sense.role_at(Position.OBJECT) else "remove"
-        return "invite" if sense.role_at(Position.CLAUSE) else "remove"
+        if not sense.role_at(Position.OBJECT):
+            return "respond"
+        return "invite" if sense.role_at(Position.CLAUSE) not in (None, sense.role_at(Position.OBJECT)) else "remove"
 
     def _must_be_verb(self, forms: list[str], index: int, verbs: list[int]) -> bool:
         form, following = forms[index], forms[index + 1]
@@ -107,7 +111,7 @@ class Reworder:
         if previous == "to":
             if forms[before - 1] in _BEFORE_INFINITIVE or takes_object:
                 return True
-            return in_domain and (not also_noun or not any(forms[verb] in self._ontology.verbs for verb in verbs))
+            return in_domain and (not also_noun or all(forms[verb] in _FUNCTION_VERBS for verb in verbs))
         names_object = self._ontology.concept_of((), following) is not None
         if not previous:
             finite = any(word in MODALS or word in ("is", "are", "was", "were") for word in forms[1:5])
