@@ -1,6 +1,6 @@
-"""Accuracy of `kg requirements`: python -m benchmarks.accuracy.messaging [--half tuning] [--errors]
+"""Accuracy of `kg requirements`: python -m benchmarks.accuracy.messaging [--half first] [--errors]
 
-Each set is cut in two. Rules were adjusted on the tuning half only.
+Each set is cut in two. docs/requirements.md says how much the rules have seen of each half.
 """
 
 import argparse
@@ -15,13 +15,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from kg import KnowledgeGraph
 from kg.domains.messaging.domain import messaging
 from kg.domains.messaging.reader import Reader
 from kg.domains.messaging.results import Predicate
 from kg.domains.messaging.segments import segments
-from kg.text.measures import Counts, f1_interval
+from kg.text.measures import Counts, f1_interval, wilson_interval
 
-HALVES = ("tuning", "held-out")
+HALVES = ("first", "second")
+GAP_LABELS = Path(__file__).with_name("messaging_gaps.tsv")
 NINE = frozenset({"answer", "attach", "create", "delete", "encrypt", "reply", "send", "share", "zip"})
 
 
@@ -130,6 +132,15 @@ def pair_counts(path: Path, half: str, errors: bool = False) -> tuple[list[Count
     return ours, plain
 
 
+def gap_verdicts(path: Path) -> dict[tuple[int, str, str], bool | None]:
+    """For each gap reported in the e-mail specification, whether it is labelled true; None if it has no label."""
+    rows = [line.split("\t") for line in GAP_LABELS.read_text("utf-8").splitlines() if line[:1].isdigit()]
+    labels = {(int(line), verb, role): verdict == "true" for line, verb, role, verdict, _ in rows}
+    (analysis,) = KnowledgeGraph().requirements(path)
+    reported = [(each.line, use.lemma, gap.role) for each in analysis.requirements for use, gap in each.gaps]
+    return {gap: labels.get(gap) for gap in reported}
+
+
 def summary(counts: list[Counts]) -> str:
     low, high = f1_interval(counts)
     return f"{sum(counts, Counts())}  95% interval {low:.3f} to {high:.3f}"
@@ -142,13 +153,19 @@ def main() -> None:
     options = parser.parse_args()
     data = Path(os.environ.get("KG_DATA", "../shared/data")) / "requirements"
     for half in [options.half] if options.half else HALVES:
-        errors = options.errors
+        errors: bool = options.errors
         for name, verbs in (("all predicates", messaging().verbs.keys()), ("the paper's nine", NINE)):
             counts, cases = role_counts(data / "propositions-dev.conllu.gz", half, verbs, errors and verbs is not NINE)
             print(f"{half}: core roles, {name} ({cases} uses): {summary(counts)}")
         ours, plain = pair_counts(data / "user-stories.tar.gz", half, errors)
         print(f"{half}: action and object pairs ({len(ours)} stories): {summary(ours)}")
         print(f"{half}: the same, direct objects only: {summary(plain)}")
+    verdicts = list(gap_verdicts(data / "email-specification.txt").values())
+    low, high = wilson_interval(verdicts.count(True), len(verdicts))
+    print(
+        f"e-mail specification: {verdicts.count(True)} of {len(verdicts)} reported gaps are true (model-labelled), "
+        f"{verdicts.count(None)} have no label; 95% interval {low:.2f} to {high:.2f}"
+    )
 
 
 if __name__ == "__main__":

@@ -153,17 +153,14 @@ def _interview(analyses: Iterable[Analysis]) -> None:
     from kg.domains.messaging.refine import refine
     from kg.domains.messaging.results import joined
 
-    first, *others = list(joined(analyses)) or [None]
-    if first is None:
-        return
+    found = list(joined(analyses))
     note("Answer with a number or your own words. Enter skips.")
-    if others:
-        json_lines(
-            {"id": each.id, **each.document.fields, "text": refine(each, _ask_gap, _ask_vague)}
-            for each in (first, *others)
-        )
-    else:
-        print(refine(first, _ask_gap, _ask_vague), end="")
+    for analysis in found:
+        text = refine(analysis, _ask_gap, _ask_vague)
+        if len(found) == 1:
+            print(text, end="")
+        else:
+            json_lines([{"id": analysis.id, **analysis.document.fields, "text": text}])
 
 
 def _ask_gap(statement: Statement, predicate: Predicate, gap: Gap) -> str | None:

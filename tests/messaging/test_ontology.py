@@ -83,5 +83,12 @@ def test_core_roles_on_propbank(data):
 
 @pytest.mark.usefixtures("model")
 def test_action_and_object_pairs_in_user_stories(data):
-    ours, plain = accuracy.pair_counts(data / "requirements" / "user-stories.tar.gz", "tuning")
+    ours, plain = accuracy.pair_counts(data / "requirements" / "user-stories.tar.gz", "first")
     assert sum(ours, Counts()).f1 >= 0.80 > sum(plain, Counts()).f1
+
+
+@pytest.mark.usefixtures("model")
+def test_most_gaps_in_the_email_specification_are_true(data):
+    verdicts = list(accuracy.gap_verdicts(data / "requirements" / "email-specification.txt").values())
+    assert len(verdicts) >= 10
+    assert verdicts.count(True) >= 0.8 * len(verdicts)

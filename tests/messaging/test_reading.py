@@ -26,6 +26,11 @@ def only(analysis, lemma):
         ("Send the customer a reminder.", "send", (None, "a reminder", "the customer"), ""),
         ("Ability for the user to send, receive, and delete e-mail.", "delete", ("the user", "e-mail", None), ""),
         ("Ability for the agency admin to share lists.", "share", ("the agency admin", "lists", None), "2"),
+        ("Users must send and reply to messages.", "send", ("Users", "messages", None), "2"),
+        ("Users can reply to, forward and delete messages.", "reply", ("Users", "messages", None), ""),
+        ("Files shall be zipped, encrypted and sent.", "encrypt", (None, "Files", None), ""),
+        ("Users can delete, or flag for review, old e-mails.", "delete", ("Users", "old e-mails", None), ""),
+        ("I want to invite guests to join.", "invite", ("I", "guests", "to join"), ""),
         ("Ability to reply.", "reply", (None, None, None), "01"),
         ("The system shall give users the ability to share files.", "share", ("users", "files", None), "2"),
         ("The system shall allow users to forward faxes.", "forward", ("users", "faxes", None), "2"),
@@ -151,6 +156,11 @@ def test_vague_quantities(analyse, text, expected):
     assert [problem.text for problem in analysis.problems] == [words for words, interval in expected if not interval]
 
 
+@pytest.mark.parametrize("text", ["Ability for the admin to add signatures to e-mail.", "I want to move on."])
+def test_words_that_only_look_like_predicates(analyse, text):
+    assert not [predicate for predicate in analyse(text).predicates if predicate.sense]
+
+
 def test_real_words_are_not_corrected(analyse):
     analysis = analyse("As a smith, I want to sand and shave planks, so that I can resent nothing.")
     assert not [predicate for predicate in analysis.predicates if predicate.sense]
@@ -190,6 +200,13 @@ def test_generated_requirements_lack_exactly_what_was_left_out(analyse):
         expected.append([(verb, role) for role, words in (("ARG1", thing), ("ARG2", whom)) if not words])
     found = [[(p.lemma, gap.role) for p, gap in statement.gaps] for statement in analyse("\n".join(lines)).statements]
     assert dict(zip(lines, found, strict=True)) == dict(zip(lines, expected, strict=True))
+
+
+def test_short_jumbles_are_read_without_error(analyse):
+    rng = random.Random(5)
+    words = "I want to send sent sending , and or zip ( ) files that is be attached not shall for it a find able As"
+    lines = [" ".join(rng.choices(words.split(), k=rng.randint(1, 14))) + " ." for _ in range(600)]
+    assert len(analyse("\n\n".join(lines)).statements) == len(lines)
 
 
 def test_offsets_are_true_in_any_jumble_of_words(analyse):

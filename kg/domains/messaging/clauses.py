@@ -61,14 +61,15 @@ class Clause:
     def leader(self) -> Word | None:
         """The verb that this one is coordinated with, and takes its subject and auxiliaries from."""
         verb = self.verb
-        if verb.relation == "conj" and verb.head and verb.head.is_verb and verb.head.index < verb.index:
-            listed = form_at(self.sentence, verb.index - 1) in COORDINATORS and verb.tag == "VB"
-            if not listed or verb.head.tag == "VB":
-                return verb.head
-        if form_at(self.sentence, verb.index - 1) in COORDINATORS and verb.relation != "amod":
-            earlier = (word for word in reversed(self.sentence[: verb.index]) if word.is_verb and word.tag == verb.tag)
-            return next(earlier, verb.head if verb.relation == "conj" and verb.head and verb.head.is_verb else None)
-        return None
+        head = verb.head
+        parsed = head if verb.relation == "conj" and head and head.is_verb and head.index < verb.index else None
+        if form_at(self.sentence, verb.index - 1) not in COORDINATORS or verb.relation == "amod":
+            return parsed
+        if parsed and (verb.tag != "VB" or parsed.tag == "VB"):
+            return parsed
+        return next(
+            (word for word in reversed(self.sentence[: verb.index]) if word.is_verb and word.tag == verb.tag), parsed
+        )
 
     @cached_property
     def infinitive(self) -> bool:
@@ -154,6 +155,8 @@ class Clause:
                 ):
                     return None
                 continue
+            if above.index > self.verb.index:  # "to reply, the user must log in"; looking only back rules out cycles
+                return above.child("nsubj")
             clause = self.about(above)
             if through_ability:
                 given = above.child("dative") or above.child("dobj")
@@ -166,7 +169,7 @@ class Clause:
                 return None
             if above.lemma == "be" and (clause.subject is None or clause.subject.form in ("it", "all", "there")):
                 return None  # "it must be possible to reply" names nobody
-            return clause.subject if above.index < self.verb.index or above.child("nsubj") else None
+            return clause.subject
         return None
 
     def _noun_from(self, index: int) -> Word | None:

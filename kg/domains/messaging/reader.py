@@ -62,7 +62,7 @@ class _Reading:
             line=segment.line,
             is_requirement=wanted,
             priority=priority if wanted else None,
-            persona=speaker and self._argument(roles.Phrase(speaker, sentence[1], speaker)).text,
+            persona=self._argument(roles.Phrase(speaker, sentence[1], speaker)).text if speaker else None,
             predicates=tuple(predicates),
             vague=tuple(vague.find(self.text, sentence[:reason])),
             keywords=self._keywords() if any(predicate.sense for predicate in predicates) else (),

@@ -78,6 +78,8 @@ class Reworder:
                 if in_domain or (misleading and form not in _FUNCTION_VERBS):
                     shown[index] = self._stand_in(form)
                     result.verbs.append(index)
+            elif in_domain and padded[index - 1] == "to" and padded[index + 1] in ("", ".", ",", ";"):
+                shown[index] = "correspondence"  # "add signatures to e-mail"
             elif form in self._nouns:
                 shown[index] = self._nouns[form]
             elif form in ("/", "&") and padded[index - 1].isalpha() and padded[index + 1].isalpha():
@@ -109,7 +111,8 @@ class Reworder:
         if previous in _BEFORE_VERB or (previous in OBJECT_PRONOUNS and forms[before - 1] in ("let", "help")):
             return following not in MODALS
         if previous == "to":
-            if forms[before - 1] in _BEFORE_INFINITIVE or takes_object:
+            after_opener = not verbs and forms[0] in _BEFORE_INFINITIVE  # "Ability for the user to add"
+            if forms[before - 1] in _BEFORE_INFINITIVE or takes_object or after_opener:
                 return True
             return in_domain and (not also_noun or all(forms[verb] in _FUNCTION_VERBS for verb in verbs))
         names_object = self._ontology.concept_of((), following) is not None
