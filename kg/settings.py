@@ -41,7 +41,6 @@ class Settings:
     workers: int = _setting(8, _positive(int), "a positive whole number")
     max_request_mb: int = _setting(500, _positive(int), "a positive whole number")
     max_query_mb: int = _setting(10, _positive(int), "a positive whole number")
-    max_decompression_ratio: int = _setting(500, _positive(int), "a positive whole number")
     max_inferred: int | None = _setting(None, _positive(int), "a positive whole number")
     allow_hosts: tuple[str, ...] = _setting((), _names, "host names")
     allow_origins: tuple[str, ...] = _setting((), _names, "origins")
