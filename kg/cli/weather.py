@@ -212,7 +212,7 @@ def _show(bulletin: Bulletin) -> None:
     from kg.cli.output import printable
 
     header = bulletin.header
-    issued = header.issued and f"issued {header.issued:%Y-%m-%d %H:%M}"
+    issued = f"issued {header.issued:%Y-%m-%d %H:%M}" if header.issued else None
     valid = header.validity and f"valid {header.validity.start:%Y-%m-%d %H:%M} to {header.validity.end:%Y-%m-%d %H:%M}"
     print(
         printable(

@@ -122,9 +122,11 @@ class Weather(Core):
     def weather_knowledge(self, ontology: Files = ()) -> Knowledge:
         """The shipped weather ontology, with the definitions in this graph and in the `ontology` files."""
         from kg.domains.weather.descriptions import stored_definitions
-        from kg.domains.weather.knowledge import knowledge, read_triples
+        from kg.domains.weather.knowledge import knowledge, read_triples, shipped_resources
 
         snapshot = self.snapshot().visible()
-        stored = snapshot.cached("weather definitions", lambda: tuple(stored_definitions(snapshot)))
+        stored = snapshot.cached(
+            "weather definitions", lambda: tuple(stored_definitions(snapshot, shipped_resources()))
+        )
         files = [ontology] if isinstance(ontology, str | os.PathLike) else ontology
         return knowledge(stored + read_triples(map(Path, files)))

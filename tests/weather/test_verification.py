@@ -92,7 +92,8 @@ def test_a_new_variable_needs_only_turtle(graph):
             qudt:hasQuantityKind <http://qudt.org/vocab/quantitykind/Distance> ; wx:verifiedAgainst :Waves .
         :Swell a wx:Subject ; wx:wording "oleaje | olas"@es ; wx:takes :Height .
         wx:Strong wx:attribute :Height .
-        wx:Aemet wx:mapping [ wx:term wx:Strong ; wx:attribute :Height ; wx:low 2.5 ; wx:high 4 ; qudt:hasUnit unit:M ] .
+        wx:Aemet wx:mapping [ wx:term wx:Strong ; wx:attribute :Height ;
+            wx:low 2.5 ; wx:high 4 ; qudt:hasUnit unit:M ] .
         """
     )
     days = [forecast("Oleaje fuerte."), forecast("Olas de 1 a 2 m.", day="2024-01-03")]
@@ -106,6 +107,13 @@ def test_a_users_mapping_wins_over_the_installed_one(graph):
     knowing = graph(f"{PREFIXES} wx:Aemet wx:mapping [ {mapping} ] .")
     knowing.load(*shipped("ontologies", "weather").glob("*.ttl"))
     assert str(knowing.weather_extract("Viento flojo.")[0].statements[0].interval) == "1 to 9 kt"
+
+
+def test_bulletins_read_before_the_graph_changed_score_the_same():
+    knowing = KnowledgeGraph()
+    bulletins = knowing.weather_extract([forecast("Probables lluvias.")])
+    observed = knowing.weather_observations([("A.csv", b"date,rain_mm\n2024-01-02,3\n")], save=True)
+    assert knowing.weather_verify(bulletins, observed).scores[0].brier == pytest.approx(0.45**2)
 
 
 def test_a_broken_definition_is_named(graph):
@@ -185,7 +193,7 @@ def rain_chance(text):
     if stated := re.search(r"precipitation is (\d+)%", text):
         return int(stated[1]) / 100
     chance = 0
-    for clause in re.split(r"\.|then| and (?=a |patchy|areas)", text.lower()):
+    for clause in re.split(r"\.|then| and (?=a |patchy|areas|isolated)", text.lower()):
         if re.search(r"rain\b|showers|drizzle|sleet|thunderstorms|(?<!blowing )snow(?! accum)", clause):
             words = {
                 "slight chance": 0.2,

@@ -18,13 +18,13 @@ from kg.text.annotation import Status
 
 _ROW = pl.Schema(
     {
-        "forecast": pl.UInt32,
-        "scope": pl.UInt32,
+        "forecast": pl.UInt32(),
+        "scope": pl.UInt32(),
         "area": pl.Categorical(),
-        "day": pl.Date,
-        "lead_days": pl.Int32,
-        "low": pl.Float64,
-        "high": pl.Float64,
+        "day": pl.Date(),
+        "lead_days": pl.Int32(),
+        "low": pl.Float64(),
+        "high": pl.Float64(),
     }
 )
 _CASES_AT_ONCE = 250_000
@@ -84,6 +84,10 @@ class Cases:
                     bulletin, statements, Events(variable, observable, _threshold(bulletin.guide, observable))
                 )
 
+    def _own(self, attribute: Attribute) -> Attribute:
+        """This ontology's attribute for one of a bulletin that was read before the graph last changed."""
+        return self._known.attributes.get(attribute.term, attribute)
+
     def _scope(self, scope: Scope, region: str | None) -> int:
         if (scope, region) not in self._scopes:
             self._scopes[scope, region] = len(self._members)
@@ -108,7 +112,7 @@ class Cases:
         area = statement.area if statement.area == region or region is None else f"{region}: {statement.area}"
         forecast = self._issues.setdefault((region, self.bulletins), len(self._issues))
         row = (forecast, scope, area, day, _lead(bulletin, day), low, high)
-        self._rows[Quantities(statement.about, unit)].append(row)
+        self._rows[Quantities(self._own(statement.about), self._known.units.get(unit.term, unit))].append(row)
         return None
 
     def _add_event(self, bulletin: Bulletin, statements: list[Statement], events: Events) -> None:
@@ -127,7 +131,7 @@ class Cases:
             one
             for one in statements
             if one.about.is_occurrence
-            and (one.about.observable is events.observable or (wet and one.about.term == WX.StormOccurrence))
+            and (self._own(one.about).observable is events.observable or (wet and one.about.term == WX.StormOccurrence))
         ]
         # A stated number stands for the whole period, whatever the words beside it.
         numbered = {one.scope for one in said if WX.ByHedge in one.about.methods and not one.implied}

@@ -117,7 +117,7 @@ class ClaimReader:
             elif WX.WindGust in (attribute.term for attribute in concept.attributes):
                 self._add(self._known.attributes[WX.WindGust], at, subject, None, None)
             elif concept.variable not in variables and not (concept.term == WX.SomeStorms and variables):
-                subject.role = "unknown"
+                subject.unread = True
 
     def _candidates(self, at: int) -> list[list[Item]]:
         """The subjects that a word may be about, the likeliest run first."""

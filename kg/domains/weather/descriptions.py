@@ -100,12 +100,16 @@ def expand(pattern: str) -> list[str]:
     return [phrase for phrase in dict.fromkeys(spaced) if phrase]
 
 
-def stored_definitions(snapshot: Snapshot) -> list[tuple[Term, Term, Term]]:
-    """What a store says about weather concepts, guides, areas and stations; not its bulletins or observations."""
-    marks = [WX.wording, WX.columnName, WX.method, WX.mapping, WX.term, WX.extends, WX.station, WX.part, WX.takes]
+def stored_definitions(snapshot: Snapshot, shipped: Iterable[Term]) -> list[tuple[Term, Term, Term]]:
+    """What a store says about weather concepts, guides, areas and stations; not its bulletins or observations.
+
+    That is all that it says of the `shipped` resources, and of others that it types or words as weather concepts.
+    """
+    marks = [WX.wording, WX.columnName, WX.method, WX.mapping, WX.term, WX.extends, WX.part, WX.sourceUnit]
     kinds = [WX.Area, WX.Station, WX.Variable, WX.Attribute, WX.StyleGuide, WX.Subject, WX.Term, WX.Month, WX.Weekday]
     owners = [snapshot.match(p=mark)["s"] for mark in marks]
     owners += [snapshot.match(p=RDF.type, o=kind)["s"] for kind in kinds]
+    owners.append(snapshot.terms.ids(pl.Series(list(shipped), dtype=pl.String)).drop_nulls())
     described = snapshot.match(s=pl.concat(owners).unique())
     if described.is_empty():
         return []

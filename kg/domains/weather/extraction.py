@@ -104,9 +104,10 @@ class _Reader:
             return
         adjoining = False
         for item in items:
-            if item.role in _UNREAD:
+            unread = item.unread or item.role in _UNREAD
+            if unread:
                 self.unread.append(Span(self.unread.pop().start if adjoining else item.start, item.end))
-            adjoining = item.role in _UNREAD
+            adjoining = unread
 
     def _imply_wind(self, claims: list[Claim], paragraph: Paragraph) -> None:
         """`weak in the rest` keeps the wind's direction, and a wind with no adjective has the guide's usual speed."""

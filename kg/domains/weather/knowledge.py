@@ -11,7 +11,7 @@ from kg.domains.weather.areas import Atlas
 from kg.domains.weather.concepts import Attribute, Concept, Guide, Interval, Observable, Unit
 from kg.domains.weather.descriptions import Descriptions
 from kg.domains.weather.lexicon import Lexicon
-from kg.domains.weather.names import QUDT, SOSA, WX
+from kg.domains.weather.names import QUDT, SOSA, UNIT, WX
 from kg.errors import InputError, NotFoundError
 from kg.resources import shipped
 from kg.store import formats
@@ -235,6 +235,11 @@ def read_triples(paths: Iterable[Path]) -> Triples:
 @cache
 def _shipped() -> Triples:
     return read_triples(sorted(shipped("ontologies", "weather").glob("*.ttl")))
+
+
+def shipped_resources() -> set[Term]:
+    """The resources of the shipped ontology that a store may say more about."""
+    return {subject for subject, _, _ in _shipped() if subject in WX or subject in UNIT}
 
 
 @lru_cache(maxsize=4)

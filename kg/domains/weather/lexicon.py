@@ -34,6 +34,8 @@ class Item:
     text: str = ""
     quantity: "Quantity | None" = None
     place: "Place | None" = None
+    #: Set on a known word or a place that no claim could be made of.
+    unread: bool = False
 
     @property
     def concept(self) -> Concept:

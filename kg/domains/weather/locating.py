@@ -143,7 +143,7 @@ class Locator:
             source = self._closed if continues or linked else []
             source = source or (self._last_said() if continues else [])
             if not source and all(item.role != "situation" for item in self._items):
-                self._items[at].role = "unknown"
+                self._items[at].unread = True
             self._pending = [self._repeat(claim, at) for claim in _main(source)]
             self._close(place)
         else:

@@ -71,6 +71,8 @@ class Modifiers:
                 break
             if role == "comma" and (step < 0 or not self._continues_list(at)):
                 break
+            if governed and role == "and" and step > 0 and self._has_own_coverage(at + 1):
+                break
             if governed and claims and _family(claims[0]) != _family(governed[0]):
                 break
             governed += claims
@@ -78,6 +80,10 @@ class Modifiers:
                 break
             at += step
         return governed if step > 0 else [claim for claim in governed if claim.status is Status.PRESENT]
+
+    def _has_own_coverage(self, at: int) -> bool:
+        """`a chance of rain and patchy fog`: the fog is not in doubt."""
+        return [item.role for item in self._items[at : at + 2]] == ["qualifier", "subject"]
 
     def _continues_list(self, comma: int) -> bool:
         return comma + 1 in self._at and self._items[comma + 1].role == "subject" and comma - 1 in self._at

@@ -115,9 +115,7 @@ def score_triples(verification: Verification) -> Iterator[Triple]:
     variables = {one.variable: one.variable_term for one in known.attributes.values()}
     units = {unit.symbol: unit.term for unit in known.units.values()}
     for score in verification.scores:
-        fields = {
-            name: round(value, 10) if isinstance(value, float) else value for name, value in score.to_json().items()
-        }
+        fields = score.to_json()
         node = f"<https://w3id.org/ontoloom/score/{_digest(fields)}>"
         yield node, RDF.type, WX.Score
         yield node, WX.variable, variables[fields.pop("variable")]

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 Row = Sequence[str | None]
@@ -21,7 +21,7 @@ def filled(row: Row) -> list[str]:
     return [cell.strip() for cell in row if cell and cell.strip()]
 
 
-def records(text: str, separator: str, *, strict: bool = False) -> "csv.Reader":
+def records(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
     """The rows of delimited text."""
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
 
