@@ -81,11 +81,12 @@ class _Weights:
 
     def __init__(self, snapshot: Snapshot, links: LinkGraph, stimulus: csr_array, spread: Spread) -> None:
         self._filter = spread.class_filter
-        properties = tuple(spread.categories)
-        self._categories = snapshot.cached(
-            ("categories", properties),
-            lambda: _incidence(snapshot.match(p=snapshot.terms.ids(properties)), links.size),
-        )
+
+        def categories() -> csr_array:
+            return _incidence(snapshot.match(p=snapshot.terms.ids(spread.categories)), links.size)
+
+        usual = tuple(spread.categories) == CATEGORY_PROPERTIES
+        self._categories = snapshot.cached("category matrix", categories) if usual else categories()
         self._own_categories = stimulus @ self._categories
         if self._filter is ClassFilter.OFF:
             return

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 FORMAT = 1
 """Raised whenever a change to the code alters what is kept."""
-KEPT_SNAPSHOTS = 3
+KEPT_SNAPSHOTS, KEPT_ENTRIES = 3, 32
 _CONTENTS = "contents"
 
 
@@ -40,13 +40,17 @@ def kept(snapshot: Snapshot, cache_dir: Path | None, name: str, build: Callable[
     if cache_dir is None or not snapshot.lasting:
         return build()
     folder = cache_dir / "explore" / _digest(f"{FORMAT} {snapshot.key}") / _digest(name)
+    with suppress(OSError):
+        os.utime(folder)
+        os.utime(folder.parent)
     with suppress(OSError, ValueError, pl.exceptions.PolarsError):
         names = (folder / _CONTENTS).read_text().split()
         return {table: pl.scan_ipc(folder / f"{table}.arrow", glob=False).collect() for table in names}
     tables = build()
     with suppress(OSError):
         _write(folder, tables)
-        _prune(folder.parent.parent)
+        _prune(folder.parent, KEPT_ENTRIES)
+        _prune(folder.parent.parent, KEPT_SNAPSHOTS)
     return tables
 
 
@@ -66,6 +70,7 @@ def _write(folder: Path, tables: Tables) -> None:
         draft.rename(folder)
 
 
-def _prune(root: Path) -> None:
-    for old in sorted(root.iterdir(), key=os.path.getmtime)[:-KEPT_SNAPSHOTS]:
+def _prune(root: Path, most: int) -> None:
+    """Keep the folders that were used last."""
+    for old in sorted(root.iterdir(), key=os.path.getmtime)[:-most]:
         shutil.rmtree(old, ignore_errors=True)

@@ -1,5 +1,6 @@
 """The label index: the table of names, searchable by word, stem, prefix and near spelling."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -40,6 +41,9 @@ KIND_WEIGHTS = {
 _WEIGHTS = np.array([KIND_WEIGHTS[kind] for kind in Kind])
 STEM, PREFIX, TYPO = 0.9, 0.45, 0.6  # the quality of each inexact match; an exact one has 1
 _MOST_LONGER_WORDS = 30
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u3040-\u9fff]"
+)  # Thai, Lao, Japanese and Chinese: a word may be anywhere in a run
 _COMPLETION_POOL = 400
 
 
@@ -81,10 +85,12 @@ class LabelIndex:
         if exact or word.isdigit():
             return same
         inflected = dict.fromkeys(self._inflections(word), STEM)
-        longer = {}
-        if len(word) >= (4 if same or inflected else 3):
-            frequent = np.argsort(-np.diff(self._starts[first : last + 1]), kind="stable")[:_MOST_LONGER_WORDS]
-            longer = dict.fromkeys((first + frequent).tolist(), PREFIX)
+        if _UNSPACED.match(word):
+            within = self.words.str.contains(word, literal=True).arg_true().to_numpy()
+        else:
+            within = np.arange(first, last if len(word) >= (4 if same or inflected else 3) else first)
+        frequent = np.argsort(self._starts[within] - self._starts[within + 1], kind="stable")[:_MOST_LONGER_WORDS]
+        longer = dict.fromkeys(within[frequent].tolist(), PREFIX)
         if same or inflected:
             return longer | inflected | same
         edits = 0 if len(word) < 4 or not word.isalpha() else 1 if len(word) < 8 else 2

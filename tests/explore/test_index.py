@@ -65,6 +65,10 @@ def test_words_as_people_type_them(institute, words, best):
     assert found(institute, words)[0] == best
 
 
+def test_scripts_without_spaces_match_anywhere(graph):
+    assert found(graph(':tower rdfs:label "新東京タワー"@ja .'), "東京") == ["tower"]
+
+
 def test_numbers_are_never_corrected(institute):
     assert found(institute, "2006") == []
 
