@@ -1,8 +1,9 @@
 """The data graph, as constraints ask about it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,21 @@ from kg.store.snapshot import Snapshot
 from kg.store.terms import RDF, RDFS, Term
 
 TERM = pl.col("term")
+_FEW = 200
 _MANY = 2000  # for more nodes than this, listing a class's instances beats looking up each node's classes
+
+
+class _Around(NamedTuple):
+    """The triples that start at some nodes, walked in one direction."""
+
+    nodes: Ids
+    starts: Ids
+    predicates: Ids
+    ends: Ids
+
+    @classmethod
+    def of(cls, nodes: Ids, triples: pl.DataFrame, order: str) -> "_Around":
+        return cls(nodes, *(triples[name].to_numpy() for name in order))
 
 
 class DataGraph:
@@ -29,7 +44,9 @@ class DataGraph:
         """What each SPARQL target has selected."""
         self._numbering = [snapshot.terms]
         self._classes = tuple(classes)
-        self._last_types: Batch | None = None
+        self._types = Batch(NO_NODES, NO_NODES, NO_NODES)
+        self._outgoing: _Around | None = None
+        self._incoming: _Around | None = None
         self._instances: dict[Term, Ids] = {}
 
     @property
@@ -44,7 +61,19 @@ class DataGraph:
 
     def known(self, terms: Iterable[Term]) -> Ids:
         """The set of the terms that have an id."""
-        return distinct(self.terms.ids(terms).drop_nulls().to_numpy())
+        return distinct(as_ids(id for id in self._ids(list(terms)) if id is not None))
+
+    def _ids(self, terms: Sequence[Term]) -> list[int | None]:
+        return list(map(self.terms.id, terms)) if len(terms) <= _FEW else self.terms.ids(terms).to_list()
+
+    def preload(self, nodes: Ids) -> None:
+        """Fetch the neighbourhood of a few nodes at once, as asking for each property in turn costs more."""
+        if 0 < len(nodes) <= _FEW:
+            ids = pl.Series(nodes).set_sorted()
+            self._outgoing = _Around.of(nodes, self.snapshot.triples(s=ids), "spo")
+            self._incoming = _Around.of(nodes, self.snapshot.triples(o=ids), "ops")
+            if len(near := union([nodes, self._outgoing.ends])) <= _MANY:
+                self._types = self.batch(RDF.type, near)
 
     def intern(self, terms: Iterable[Term]) -> Ids:
         """The set of the terms, numbering those that the data lacks."""
@@ -59,12 +88,16 @@ class DataGraph:
         """A set of nodes with the values that a path gives them; without a path each node is its own value."""
         if path is None or len(nodes) == 0:
             return Batch(nodes, nodes, nodes)
+        predicate, around = (path.path, self._incoming) if isinstance(path, paths.Inverse) else (path, self._outgoing)
+        if around and isinstance(predicate, str) and among(nodes, around.nodes).all():
+            rows = (around.predicates == self.terms.id(predicate)) & among(around.starts, nodes)
+            return Batch(nodes, around.starts[rows], around.ends[rows])
         pairs = paths.evaluate(self.snapshot, path, pl.Series(nodes).set_sorted())
         return Batch(nodes, pairs["s"].to_numpy(), pairs["o"].to_numpy())
 
     def origins(self, path: Path | None, nodes: Ids) -> Ids:
         """The set of nodes from which a path leads to any of `nodes`."""
-        return self.reach(path and paths.inverted(path), nodes)
+        return self.reach(path and paths.inverted(path), nodes) if len(nodes) else nodes
 
     def reach(self, path: Path | None, nodes: Ids) -> Ids:
         """The set of nodes to which a path leads from any of `nodes`, without pairing each start with each end."""
@@ -108,15 +141,10 @@ class DataGraph:
         """For each node, whether it is a SHACL instance of a class."""
         if len(nodes) > _MANY or name in self._instances:
             return among(nodes, self.instances(name))
-        types = self._types(distinct(nodes))
+        types = self._types
+        if not among(nodes, types.nodes).all():  # the last answer is kept, as `sh:or` and targets ask repeatedly
+            types = self._types = self.batch(RDF.type, distinct(nodes))
         return among(nodes, distinct(types.focus[among(types.values, self.subclasses(name))]))
-
-    def _types(self, nodes: Ids) -> Batch:
-        """The stated classes of a set of nodes. The last answer is kept, as `sh:or` and targets ask repeatedly."""
-        last = self._last_types
-        if last is None or len(last.nodes) != len(nodes) or (last.nodes != nodes).any():
-            last = self._last_types = self.batch(RDF.type, nodes)
-        return last
 
     @cached_property
     def _members(self) -> Batch:
@@ -129,8 +157,9 @@ class DataGraph:
 
     @cached_property
     def _hierarchy(self) -> dict[Term, Ids]:
-        ids = self.snapshot.terms.ids(self._classes)
-        below = self.batch(paths.OneOrMore(paths.Inverse(RDFS.subClassOf)), union([ids.drop_nulls().to_numpy()]))
+        ids = self._ids(self._classes)
+        roots = NO_NODES if self.terms.id(RDFS.subClassOf) is None else self.known(self._classes)
+        below = self.batch(paths.OneOrMore(paths.Inverse(RDFS.subClassOf)), roots)
         found: dict[int, list[int]] = defaultdict(list)
         for parent, child in zip(below.focus.tolist(), below.values.tolist(), strict=True):
             found[parent].append(child)

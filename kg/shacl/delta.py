@@ -25,6 +25,7 @@ class Delta:
     def __init__(self, before: DataGraph, after: DataGraph, changed: pl.DataFrame) -> None:
         self.before, self.after = before, after
         subjects, predicates, objects = (changed[name].to_numpy() for name in "spo")
+        after.preload(distinct(subjects))
         self._links: dict[Term, Batch] = defaultdict(lambda: Batch(NO_NODES, NO_NODES, NO_NODES))
         for predicate in distinct(predicates):
             rows = predicates == predicate

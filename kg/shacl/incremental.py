@@ -77,10 +77,8 @@ class Recheck:
 
 
 def _either(parts: list[Ids | None]) -> Ids | None:
-    if any(part is None for part in parts):
-        return None
-    filled = [part for part in parts if part is not None and len(part)]
-    return union(filled) if filled else NO_NODES
+    known = [part for part in parts if part is not None]
+    return union(known) if len(known) == len(parts) else None
 
 
 def _seeds(engine: Engine, plans: dict[Term, list[tuple[Term, Ids | None]]]) -> Iterator[tuple[Term, Ids]]:
@@ -89,12 +87,10 @@ def _seeds(engine: Engine, plans: dict[Term, list[tuple[Term, Ids | None]]]) -> 
         shape, candidates = engine.shapes[node], _either([nodes for _, nodes in plan])
         if candidates is None:
             focus = engine.targets(shape)
+        elif len(candidates):
+            focus = union(target.within(engine.data, candidates) for target in shape.targets)
         else:
-            focus = (
-                union(target.within(engine.data, candidates) for target in shape.targets)
-                if len(candidates)
-                else candidates
-            )
+            continue
         whole, *children = ((each, focus if nodes is None else focus[among(focus, nodes)]) for each, nodes in plan)
         yield whole
         yield from ((child, minus(nodes, whole[1])) for child, nodes in children)

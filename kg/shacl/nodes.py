@@ -29,7 +29,8 @@ def distinct(nodes: Ids) -> Ids:
 
 
 def union(parts: Iterable[Ids]) -> Ids:
-    return distinct(np.concatenate([NO_NODES, *parts]))
+    filled = [part for part in parts if len(part)] or [NO_NODES]
+    return distinct(filled[0] if len(filled) == 1 else np.concatenate(filled))
 
 
 def among(nodes: Ids, members: Ids) -> Mask:

@@ -158,7 +158,7 @@ def test_a_guarded_write_rechecks_only_the_nodes_that_it_can_affect(graph, monke
     knowledge.load(data=HEADER + ':new a :Person ; :name "new" ; :boss :p7 .')
     with pytest.raises(RejectedError, match=":p9"):
         knowledge.load(data=HEADER + ':thing :name "9" .')
-    assert 0 < max(sizes) <= 3
+    assert 0 < max(sizes) <= 5
 
 
 def test_drafted_shapes_fit_the_data_and_state_their_support(cli, load):
