@@ -92,7 +92,7 @@ def test_another_domain_is_one_turtle_file(cli):
     text = "Staff must lend thick books. Books may be lent to pupils."
     (row,) = cli("requirements", "-", "--ontology", "library.ttl", "--json", input=text).rows
     first, second = row["predicates"]
-    assert first["missing"][0]["suggestions"] == ["a borrower", "several borrowers"]
+    assert first["missing"][0]["suggestions"] == ["a borrower", "multiple borrowers"]
     assert (second["roles"], second["missing"]) == ({"ARG1": "Books", "ARG2": "pupils"}, [])
     assert row["vague"][0]["high"] == 2000
 

@@ -125,18 +125,18 @@ class Clause:
         """What is attached in "attached is a draft" or "please find attached a draft"."""
         verb = self.verb
         if form_at(self.sentence, verb.index + 1) in ("is", "are"):
-            return self._noun_from(verb.index + 2)
+            return self.noun_from(verb.index + 2)
         finding = next(
             (word for word in self.sentence[max(0, verb.index - 1) : verb.index + 5] if word.form == "find"), None
         )
-        return self._noun_from(max(finding.index, verb.index) + 1) if finding else None
+        return self.noun_from(max(finding.index, verb.index) + 1) if finding else None
 
     def _for_whom(self) -> Word | None:
         """The noun of "for users to reply"."""
         for word in reversed(self.sentence[max(0, self.verb.index - 8) : self.verb.index]):
             if word.form == "for":
                 opens = word.index < 3 or self.sentence[word.index - 1].form in ABILITIES | {"possible", "easy"}
-                return self._noun_from(word.index + 1) if opens else None
+                return self.noun_from(word.index + 1) if opens else None
             if word.is_verb:
                 break
         return None
@@ -172,7 +172,7 @@ class Clause:
             return clause.subject
         return None
 
-    def _noun_from(self, index: int) -> Word | None:
+    def noun_from(self, index: int) -> Word | None:
         """The main noun of the phrase that starts at an index, by word order alone."""
         found = None
         for word in self.sentence[index:]:
@@ -203,11 +203,11 @@ class Clause:
         dative = verb.child("dative")
         if dative and dative.is_nominal:
             return dative
-        first = self._noun_from(verb.index + 1)
+        first = self.noun_from(verb.index + 1)
         if first is None or self.passive:
             return None
         following = form_at(self.sentence, first.index + 1)
-        second = self._noun_from(first.index + 1)
+        second = self.noun_from(first.index + 1)
         if second and second.relation != "npadvmod" and not (second.concept and second.concept.type == "time"):
             personal = first.form in OBJECT_PRONOUNS and first.form not in ("it", "them")
             return first if personal or following in DETERMINERS else None
@@ -218,7 +218,7 @@ class Clause:
         """The noun after the verb."""
         verb = self.last_partner
         if self.indirect_object:
-            return self._noun_from(self.indirect_object.index + 1) or verb.child("dobj")
+            return self.noun_from(self.indirect_object.index + 1) or verb.child("dobj")
         return verb.child("dobj")
 
     def object(self, *, by_order: bool = False) -> Word | None:
@@ -230,7 +230,7 @@ class Clause:
         if found and found.form in RELATIVES and found.index < verb.index and verb.relation == "relcl":
             return verb.head
         if found is None and by_order:
-            found = self._noun_from(self.last_partner.index + 1)
+            found = self.noun_from(self.last_partner.index + 1)
             found = None if found and found.relation == "npadvmod" and found.concept is None else found
         if found is None and verb.relation == "relcl" and verb.head and verb.head.form not in ABILITIES:
             stranded = any(child.relation == "prep" and not child.children for child in verb.children)
@@ -262,7 +262,7 @@ class Clause:
             if word.relation == "mark" or word.form == ";" or (word.is_verb and word.relation != "amod"):
                 in_reach = False
             elif word.tag in ("IN", "TO") and word.relation != "aux" and (in_reach or word.head in (verb, self.verb)):
-                noun = word.child("pobj", "pcomp") or self._noun_from(word.index + 1)
+                noun = word.child("pobj", "pcomp") or self.noun_from(word.index + 1)
                 before = self.sentence[word.index - 1]
                 if noun and (
                     before is verb or word.form != "to" or before.lemma not in _NOT_A_PLACE or self._sent(before, noun)

@@ -117,7 +117,7 @@ class Corpus:
             yield (
                 head,
                 Suggestion(
-                    "several " + ("people" if label == "person" else plural(label)),
+                    "multiple " + ("people" if label == "person" else plural(label)),
                     concept.type,
                     "plural",
                     0,

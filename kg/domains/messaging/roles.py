@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
 from kg.domains.messaging.clauses import ABILITIES, ACTORS, Clause
 from kg.domains.messaging.ontology import Position, Role, Sense
@@ -116,7 +116,8 @@ def _delayed_object(clause: Clause, role: Role) -> Word | None:
     rest = takewhile(
         lambda word: not word.is_verb and word.form != "(", clause.sentence[clause.last_partner.index + 1 :]
     )
-    return next((word for before, word in pairwise(rest) if before.form == "," and role.fits(word.concept)), None)
+    nouns = (clause.noun_from(word.index + 1) for word in rest if word.form == ",")
+    return next((noun for noun in nouns if noun and role.fits(noun.concept)), None)
 
 
 def _is_recipient(word: Word | None, recipient: Role, thing: Role | None) -> bool:
