@@ -9,7 +9,7 @@ from kg.store.terms import RDF, UNNAMED, XSD, Term
 
 POSITIONS = ("s", "p", "o", "g")
 QUAD_SCHEMA = dict.fromkeys(POSITIONS, pl.String)
-ID_SCHEMA = dict.fromkeys(POSITIONS, pl.UInt32)
+ID_SCHEMA = pl.Schema(dict.fromkeys(POSITIONS, pl.UInt32))
 
 # Exactly what canonical N-Triples escapes.
 _ESCAPES = {chr(code): f"\\u{code:04X}" for code in (*range(0x20), 0x7F, 0xFFFE, 0xFFFF)} | {

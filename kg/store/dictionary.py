@@ -3,16 +3,17 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain, islice
 
 import polars as pl
 
-from kg.store.columns import ID_SCHEMA, POSITIONS
+from kg.store.columns import POSITIONS
+from kg.store.quads import FEW, NO_QUADS, id_frame
 from kg.store.terms import INFERRED, UNNAMED, Term
 
 UNNAMED_ID, INFERRED_ID = 0, 1
 """The ids of the unnamed graph and of the graph of inferences, in every dictionary."""
 
-_FEW = 64  # up to this many terms, Python is quicker than a Polars call
 _REMEMBERED = 50_000
 
 
@@ -82,9 +83,9 @@ class Dictionary:
         """The id of each term, null where it has none."""
         if not isinstance(terms, pl.Series):
             terms = pl.Series(list(terms), dtype=pl.String)
-        if len(terms) <= 8:
+        if len(terms) <= 16:
             return pl.Series(terms.name, [term if term is None else self.id(term) for term in terms], dtype=pl.UInt32)
-        if len(terms) <= _FEW:
+        if len(terms) <= FEW:
             recent = pl.Series([self._recent.get(term) for term in terms], dtype=pl.UInt32)
         elif self._recent:
             recent = terms.replace_strict(self._recent, default=None, return_dtype=pl.UInt32)
@@ -98,6 +99,9 @@ class Dictionary:
 
     def decode(self, ids: pl.Series) -> pl.Series:
         """The term of each id; null stays null."""
+        if len(ids) <= 16:
+            terms = self.all
+            return pl.Series(ids.name, [None if id is None else terms[id] for id in ids.to_list()], dtype=pl.String)
         return self.all.gather(ids).alias(ids.name)
 
     def extended(self, terms: pl.Series | Iterable[Term]) -> "Dictionary":
@@ -108,13 +112,35 @@ class Dictionary:
 
     def encode(self, frames: Iterable[pl.DataFrame]) -> tuple["Dictionary", pl.DataFrame]:
         """Quad frames as one id frame, with the dictionary that holds their terms. Only one frame is held at a time."""
+        frames = iter(frames)
+        few = list(islice(frames, 1))
+        if few and few[0].height <= FEW // 4:
+            few += islice(frames, 1)
+            if len(few) == 1 and (encoded := self._encode_few(few[0])):
+                return encoded
         categories = pl.Categories.random()
-        coded = [frame.select(pl.col(POSITIONS).cast(pl.Categorical(categories))) for frame in frames]
+        as_codes = pl.col(POSITIONS).cast(pl.Categorical(categories))
+        coded = [frame.select(as_codes) for frame in chain((few.pop(0) for _ in range(len(few))), frames)]
         if not any(frame.height for frame in coded):
-            return self, pl.DataFrame(schema=ID_SCHEMA)
+            return self, NO_QUADS
         dictionary, ids = self._numbered(categories.to_series())
         codes = pl.concat(coded)
         return dictionary, pl.DataFrame({name: ids.gather(codes[name].to_physical()) for name in POSITIONS})
+
+    def _encode_few(self, frame: pl.DataFrame) -> tuple["Dictionary", pl.DataFrame] | None:
+        columns = [frame[name].to_list() for name in POSITIONS]
+        distinct = set(chain(*columns))
+        if None in distinct or not self._has_room(len(distinct)):
+            return None
+        new = sorted(term for term in distinct if self.id(term) is None)
+        dictionary = self._with_recent(new) if new else self
+        return dictionary, id_frame([dictionary.id(term) or UNNAMED_ID for term in column] for column in columns)
+
+    def _has_room(self, count: int) -> bool:
+        return len(self._recent) + count <= max(2048, len(self) // 256)
+
+    def _with_recent(self, new: Iterable[Term]) -> "Dictionary":
+        return Dictionary(self._table, self._recent | {term: id for id, term in enumerate(new, len(self))})
 
     def _numbered(self, distinct: pl.Series) -> tuple["Dictionary", pl.Series]:
         """The dictionary extended by distinct terms, and the id of each."""
@@ -126,8 +152,8 @@ class Dictionary:
         new = distinct.gather(missing).alias("term")
         numbers = pl.int_range(len(self), len(self) + len(new), dtype=pl.UInt32, eager=True)
         ids = ids.scatter(missing, numbers)
-        if len(self._recent) + len(new) <= max(2048, len(self) // 256):
-            return Dictionary(self._table, self._recent | dict(zip(new, numbers, strict=True))), ids
+        if self._has_room(len(new)):
+            return self._with_recent(new), ids
         old = pl.DataFrame({"term": self.all}).with_row_index("id")
         old = old.sort("term") if self._recent else old[self._table.order]
         order = old.merge_sorted(pl.DataFrame({"id": numbers, "term": new}), "term")["id"]

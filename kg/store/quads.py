@@ -1,8 +1,9 @@
 """Sets of quads as id frames, and the sorted, indexed block that holds most of a snapshot."""
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import numpy.typing as npt
@@ -11,10 +12,34 @@ import polars as pl
 from kg.store.columns import ID_SCHEMA
 
 Ids: TypeAlias = npt.NDArray[np.uint32]
+Mask: TypeAlias = npt.NDArray[np.bool_]
+Number = TypeVar("Number", bound=np.integer)
 NO_QUADS = pl.DataFrame(schema=ID_SCHEMA)
+
+FEW = 128
+"""Up to this many rows, Python and NumPy are quicker than a Polars call, which goes through a thread pool."""
 
 _SHIFT = pl.Series([2**32], dtype=pl.UInt128)
 _SCANS_BEFORE_INDEXING = 4  # a one-shot command is done before an index would pay
+
+
+def id_frame(columns: Iterable[npt.ArrayLike]) -> pl.DataFrame:
+    """An id frame from its subjects, predicates, objects and graphs."""
+    return pl.DataFrame(
+        [pl.Series(name, np.asarray(ids, np.uint32)) for name, ids in zip("spog", columns, strict=True)]
+    )
+
+
+def where(quads: pl.DataFrame, mask: Mask) -> pl.DataFrame:
+    if mask.all():
+        return quads
+    if not mask.any():
+        return NO_QUADS
+    return quads.filter(pl.Series(mask)) if len(mask) > 32 * FEW else id_frame(ids[mask] for ids in _arrays(quads))
+
+
+def _arrays(quads: pl.DataFrame) -> list[Ids]:
+    return [quads.get_column(name).to_numpy() for name in "spog"]
 
 
 def _keys(quads: pl.DataFrame) -> pl.Series:
@@ -27,29 +52,66 @@ def ordered(quads: pl.DataFrame) -> pl.DataFrame:
     """The distinct quads, sorted by predicate, subject, object and graph."""
     if quads.height < 2:
         return quads
+    if (narrow := _ordered_in_64_bits(*_arrays(quads))) is not None:
+        return narrow
     keys = _keys(quads)
-    if (keys.slice(1) > keys.head(-1)).all():
-        return quads
     order = keys.arg_sort()
     keys = keys.gather(order)
     return quads[order.filter(keys.ne_missing(keys.shift()))].rechunk()
 
 
-def among(quads: pl.DataFrame, others: pl.DataFrame) -> pl.Series:
+def _ordered_in_64_bits(s: Ids, p: Ids, o: Ids, g: Ids) -> pl.DataFrame | None:
+    """Where a quad fits one machine word, with predicates and graphs by rank, a plain sort is three times as quick."""
+    predicates, graphs = distinct(p), distinct(g)
+    widths = [int(largest).bit_length() for largest in (s.max(), o.max(), len(graphs) - 1)]
+    if sum(widths) + (len(predicates) - 1).bit_length() > 64:
+        return None
+    keys = _ranks(p, predicates).astype(np.uint64)
+    for part, width in zip((s, o, _ranks(g, graphs)), widths, strict=True):
+        keys <<= width
+        keys |= part
+    keys = distinct(keys)
+    parts = []
+    for width in reversed(widths):
+        parts.append(keys.astype(np.uint32) & np.uint32((1 << width) - 1))
+        keys >>= width
+    return id_frame((parts[2], predicates[keys.view(np.int64)], parts[1], graphs[parts[0]]))
+
+
+def _ranks(column: Ids, values: Ids) -> Ids:
+    if len(column) < values[-1] // 16:
+        return values.searchsorted(column).astype(np.uint32)
+    table = np.zeros(int(values[-1]) + 1, np.uint32)
+    table[values] = np.arange(len(values))
+    return table[column]
+
+
+def among(quads: pl.DataFrame, others: pl.DataFrame) -> Mask:
     """For each quad, whether `others` holds it."""
     if quads.is_empty() or others.is_empty():
-        return pl.Series(np.zeros(quads.height, dtype=bool))
+        return np.zeros(quads.height, dtype=bool)
+    if quads.height <= FEW and others.height <= 64 * FEW:
+        others = where(others, np.isin(others["s"].to_numpy(), quads["s"].to_numpy()))
+        if others.height <= FEW:
+            held = set(_rows(others))
+            return np.array([row in held for row in _rows(quads)])
     return _sorted_holds(_keys(others).sort(), _keys(quads))
 
 
+def _rows(quads: pl.DataFrame) -> Iterable[tuple[int, ...]]:
+    return zip(*(ids.tolist() for ids in _arrays(quads)), strict=True)
+
+
 def minus(quads: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
-    return quads if quads.is_empty() or others.is_empty() else quads.filter(~among(quads, others))
+    return quads if quads.is_empty() or others.is_empty() else where(quads, ~among(quads, others))
 
 
 def plus(quads: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
     """Two sets that have no quad in common, together."""
     if quads.is_empty() or others.is_empty():
         return others if quads.is_empty() else quads
+    if quads.height + others.height <= 256 * FEW:
+        return id_frame(np.concatenate(pair) for pair in zip(_arrays(quads), _arrays(others), strict=True))
     return pl.concat([quads, others], rechunk=quads.n_chunks() > 4)
 
 
@@ -69,26 +131,26 @@ def keep(quads: pl.DataFrame, wanted: dict[str, Ids]) -> pl.DataFrame:
         if quads.is_empty():
             break
         column = quads[name].to_numpy()
-        quads = quads.filter(pl.Series(column == ids[0] if len(ids) == 1 else np.isin(column, ids)))
+        quads = where(quads, column == ids[0] if len(ids) == 1 else np.isin(column, ids))
     return quads
 
 
-def distinct(ids: Ids) -> Ids:
-    """The sorted, distinct ids; several times quicker than `numpy.unique`, which hashes."""
-    if len(ids) < 2 or (ids[1:] > ids[:-1]).all():
-        return ids
-    ids = np.sort(ids)
-    found: Ids = ids[np.concatenate([[True], ids[1:] != ids[:-1]])]
-    return found
+def distinct(numbers: npt.NDArray[Number]) -> npt.NDArray[Number]:
+    """The sorted, distinct numbers; several times quicker than `numpy.unique`, which hashes."""
+    if not (numbers[1:] >= numbers[:-1]).all():
+        numbers = np.sort(numbers)
+    first = np.ones(len(numbers), dtype=bool)
+    first[1:] = numbers[1:] != numbers[:-1]
+    return numbers if first.all() else numbers[first]
 
 
 def counts(column: pl.Series) -> Counter[int]:
     return Counter(dict(column.value_counts().iter_rows()) if len(column) > 256 else column.to_list())
 
 
-def _sorted_holds(sorted_keys: pl.Series, keys: pl.Series) -> pl.Series:
+def _sorted_holds(sorted_keys: pl.Series, keys: pl.Series) -> Mask:
     at = sorted_keys.search_sorted(keys).clip(upper_bound=len(sorted_keys) - 1)
-    return sorted_keys.gather(at) == keys
+    return (sorted_keys.gather(at) == keys).to_numpy()
 
 
 def _rows_holding(column: Ids, ids: Ids) -> npt.NDArray[np.intp]:
@@ -104,7 +166,7 @@ class Block:
 
     def __init__(self, quads: pl.DataFrame = NO_QUADS) -> None:
         self.quads = quads.rechunk()
-        self._columns: dict[str, Ids] = {name: self.quads[name].to_numpy() for name in self.quads.columns}
+        self._columns: dict[str, Ids] = dict(zip("spog", _arrays(self.quads), strict=True))
         self._indexes: dict[str, tuple[Ids, Ids]] = {}
         self._scans = 0
         self._last_without: tuple[frozenset[int], Block] | None = None
@@ -127,9 +189,22 @@ class Block:
     def _keys(self) -> pl.Series:
         return _keys(self.quads)
 
-    def holds(self, quads: pl.DataFrame) -> pl.Series:
+    def holds(self, quads: pl.DataFrame) -> Mask:
         """For each quad, whether it is here."""
-        return among(quads, NO_QUADS) if self.quads.is_empty() else _sorted_holds(self._keys, _keys(quads))
+        if self.quads.is_empty():
+            return among(quads, NO_QUADS)
+        if quads.height > FEW:
+            return _sorted_holds(self._keys, _keys(quads))
+        return np.array([self._holds(*quad) for quad in zip(*_arrays(quads), strict=True)], dtype=bool)
+
+    def _holds(self, s: np.uint32, p: np.uint32, o: np.uint32, g: np.uint32) -> bool:
+        start, end = 0, self.quads.height
+        for name, id in (("p", p), ("s", s), ("o", o), ("g", g)):
+            span = self._columns[name][start:end]
+            start, end = start + int(span.searchsorted(id)), start + int(span.searchsorted(id, "right"))
+            if start == end:
+                return False
+        return True
 
     def without(self, graphs: frozenset[int]) -> "Block":
         graphs = graphs.intersection(self.graphs)
@@ -159,7 +234,7 @@ class Block:
         return keep(span, rest)
 
     def _take(self, rows: npt.NDArray[np.integer]) -> pl.DataFrame:
-        return pl.DataFrame([pl.Series(name, column[rows]) for name, column in self._columns.items()])
+        return id_frame(column[rows] for column in self._columns.values())
 
     def _index(self, name: str) -> tuple[Ids, Ids] | None:
         """A position's ids in sorted order, beside their rows."""

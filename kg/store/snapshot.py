@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 
 from kg.store import quads as sets
-from kg.store.columns import POSITIONS, Changeset
+from kg.store.columns import ID_SCHEMA, POSITIONS, Changeset
 from kg.store.dictionary import Dictionary
-from kg.store.quads import NO_QUADS, Block, Ids
+from kg.store.quads import NO_QUADS, Block, Ids, Mask
 from kg.store.terms import INFERRED, OL, OWL, RDF, SYSTEM, Term
 
 Selector: TypeAlias = Term | int | pl.Series | None
@@ -104,7 +104,7 @@ class Snapshot:
 
     def holds(self, quads: pl.DataFrame) -> pl.Series:
         """For each row of an id frame, whether that quad is here."""
-        return (self._block.holds(quads) & ~sets.among(quads, self._removed)) | sets.among(quads, self._added)
+        return pl.Series(self._holds(quads))
 
     def predicates(self) -> Counter[int]:
         """The number of quads of each predicate id."""
@@ -116,7 +116,10 @@ class Snapshot:
 
     def decode(self, frame: pl.DataFrame, columns: Iterable[str] | None = None) -> pl.DataFrame:
         """A frame with ids turned into terms, in all columns or the named ones."""
-        return frame.with_columns(self.terms.decode(frame[name]) for name in columns or frame.columns)
+        chosen = set(columns or frame.columns)
+        return pl.DataFrame(
+            [self.terms.decode(one) if one.name in chosen else one for one in frame], height=frame.height
+        )
 
     def frames(self, quads: pl.DataFrame | None = None, rows: int = 250_000) -> Iterator[pl.DataFrame]:
         """An id frame, by default of every quad, as quad frames of bounded size."""
@@ -142,11 +145,14 @@ class Snapshot:
 
     def effective(self, added: pl.DataFrame, removed: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         """Of two id frames, the distinct quads that would really be added, and those really removed."""
-        added, removed = (sets.ordered(frame.select(POSITIONS).cast(pl.UInt32)) for frame in (added, removed))
+        added, removed = (
+            sets.ordered(frame if frame.schema == ID_SCHEMA else frame.select(POSITIONS).cast(pl.UInt32))
+            for frame in (added, removed)
+        )
         removed = sets.minus(removed, added)
         return (
-            added.filter(~self.holds(added)) if added.height and len(self) else added,
-            removed.filter(self.holds(removed)) if removed.height else removed,
+            sets.where(added, ~self._holds(added)) if added.height and len(self) else added,
+            sets.where(removed, self._holds(removed)) if removed.height else removed,
         )
 
     def shifted(
@@ -208,6 +214,9 @@ class Snapshot:
         while imported := {target for graph, target in imports if graph not in own | shelved} & shelved:
             shelved -= imported
         return frozenset(own | shelved)
+
+    def _holds(self, quads: pl.DataFrame) -> Mask:
+        return (self._block.holds(quads) & ~sets.among(quads, self._removed)) | sets.among(quads, self._added)
 
     def _ids(self, selector: Selector) -> Ids:
         if isinstance(selector, pl.Series):

@@ -219,7 +219,7 @@ class Store:
 
     def _save_if_worthwhile(self) -> None:
         head = self._head
-        if self._checkpoints and self._debt > max(20_000, len(head) // 40):
+        if self._checkpoints and self._debt > max(20_000, len(head) // 12):
             self._debt = 0
             self._checkpoints.write(head)
 

@@ -114,12 +114,11 @@ class Transaction:
         """Steps number their new terms one after another, and a later step may leave some unused."""
         known = len(self.base.terms)
         fresh = self._terms.all.slice(known)
-        if self._added.height > 100_000 and fresh.is_sorted():
-            used = np.zeros(len(self._terms), dtype=bool)
-            for name in POSITIONS:
-                used[self._added[name].to_numpy()] = True
-            if used[known:].all():
-                return self._terms, self._added
+        used = np.zeros(len(fresh), dtype=bool)
+        for ids in (self._added[name].to_numpy() for name in POSITIONS):
+            used[ids[ids >= known] - known] = True
+        if used.all() and fresh.is_sorted():
+            return self._terms, self._added
         return self.base.terms.encode(
             pl.DataFrame([self._terms.decode(column) for column in part]) for part in self._added.iter_slices(1_000_000)
         )

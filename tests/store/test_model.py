@@ -10,6 +10,7 @@ import pytest
 
 from kg import KnowledgeGraph
 from kg.store.columns import quad_frame
+from kg.store.quads import id_frame, ordered
 from kg.store.snapshot import Snapshot
 
 GRAPHS = ["", "<urn:g:1>", "<urn:g:2>"]
@@ -116,3 +117,11 @@ def test_own_graphs_and_unimported_library_graphs_are_set_aside():
     visible = Snapshot.of(quad_frame(shelf + quads)).visible()
     graphs = visible.terms.decode(pl.Series(list(visible.graphs()), dtype=pl.UInt32))
     assert set(graphs) == {"", "<urn:a>", "<urn:b>", "<urn:ontoloom:inferred>"}
+
+
+@pytest.mark.parametrize("largest", [3, 2**20, 2**32 - 1])
+def test_ordering_quads_of_any_width(largest):
+    rng = random.Random(largest)
+    rows = [tuple(rng.choice([0, 1, largest, rng.randrange(largest)]) for _ in range(4)) for _ in range(500)]
+    found = ordered(id_frame(zip(*rows, strict=True))).rows()
+    assert found == sorted(set(rows), key=lambda quad: (quad[1], quad[0], *quad[2:]))
