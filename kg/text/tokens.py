@@ -15,6 +15,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+_new = tuple.__new__  # a third of the cost of calling a named tuple's class
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -61,7 +62,8 @@ def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Token]:
     ['rinon', ':', '10,5', 'x', '4', 'cm']
     """
     found = _TOKEN.finditer(text, start, len(text) if end is None else end)
-    return [Token(match.start(), match.end(), match[0], fold(match[0])) for match in found]
+    lower = str.lower if text.isascii() else fold
+    return [_new(Token, (*match.span(), word := match[0], lower(word))) for match in found]
 
 
 def words(text: str) -> list[str]:

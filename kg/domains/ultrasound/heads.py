@@ -300,7 +300,10 @@ def _doubt_unseen(units: list[Unit], heads: list[Head]) -> None:
 
 
 def _read_what_absence_means(units: list[Unit], heads: list[Head]) -> None:
-    """ "No flow, consistent with torsion" does not deny torsion, and a stent "removed" or a cyst "enlarged" is no organ."""
+    """Mend readings that the words alone mislead into.
+
+    "No flow, consistent with torsion" does not deny torsion, and a stent "removed" or a cyst "enlarged" is no organ.
+    """
     for earlier, head in list(pairwise(heads)):
         between = {unit.norm for unit in units[earlier.position : head.position]}
         if (

@@ -1,15 +1,30 @@
 """Telling a misspelt term from a word that the ontology does not know."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
+from spellchecker import SpellChecker
 
 from kg.domains.ultrasound.vocabulary import vocabulary, word_key
 
 _ENDINGS = ("ly", "ed", "d", "ing", "er", "est", "al", "ness")
 # Words that differ only in these are different terms, however close their spelling.
-_MEANINGFUL = ("hypo", "hyper", "intra", "extra", "inter", "itis", "osis", "oma", "ectomy", "ostomy", "otomy")
+_MEANINGFUL = (
+    "hypo",
+    "hyper",
+    "intra",
+    "extra",
+    "peri",
+    "para",
+    "inter",
+    "itis",
+    "osis",
+    "oma",
+    "ectomy",
+    "ostomy",
+    "otomy",
+)
 
 
 @lru_cache(maxsize=20_000)
@@ -38,10 +53,17 @@ def correction(word: str) -> str | None:
     key, words = word_key(word), vocabulary().term_words
     if not 5 <= len(word) <= 30 or is_known(word):
         return None
-    near = process.extract(key, words.keys(), scorer=OSA.distance, score_cutoff=2 if len(key) >= 10 else 1, limit=6)
+    near = process.extract(key, words.keys(), scorer=OSA.distance, score_cutoff=2 if len(key) >= 11 else 1, limit=6)
     likely = [(distance, other) for other, distance, _ in near if _is_slip(key, other)]
     best = [other for distance, other in likely if distance == likely[0][0]]
-    return words[best[0]] if len(best) == 1 or (best and len({other[:5] for other in best}) == 1) else None
+    unambiguous = len({other[:5] for other in best}) == 1
+    return words[best[0]] if unambiguous and word not in _dictionary() else None
+
+
+@cache
+def _dictionary() -> SpellChecker:
+    """General English, so that "injection" is not taken for "infection". It loads when first a word is in doubt."""
+    return SpellChecker()
 
 
 def _is_slip(word: str, other: str) -> bool:

@@ -57,9 +57,11 @@ def _breaks(character: str) -> bool:
 
 
 def _is_item_number(units: list[Unit], position: int) -> bool:
+    if not at(units, position).norm.isdecimal():
+        return False
     opens = at(units, position - 1).norm in ("", ".", ":", ";") or at(units, position + 1).norm == ")"
     unopened = all(unit.norm != "(" for unit in units[max(0, position - 6) : max(0, position)])
-    return at(units, position).norm.isdecimal() and at(units, position + 1).norm in (".", ")") and opens and unopened
+    return at(units, position + 1).norm in (".", ")") and opens and unopened
 
 
 def _starts_statement(text: str, units: list[Unit], position: int, opened: int) -> bool:

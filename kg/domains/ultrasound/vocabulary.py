@@ -32,6 +32,7 @@ class Kind(StrEnum):
     SIDE = "Side"
     SECTION = "Section"
     CONTEXT = "ContextTerm"
+    GENERAL = "GeneralTerm"
     SIZE = "Size"
     WORD = "Word"
 
@@ -126,7 +127,8 @@ class Vocabulary:
         self._special: dict[Concept, list[Concept]] = defaultdict(list)
         for term, concept in self._by_term.items():
             self._relate(term, concept)
-        for term, concept in sorted(self._by_term.items(), key=lambda item: item[1].kind is not Kind.SITE):
+        # Sites and general findings come first, so that a longer name can be recognised as made of them.
+        for term, concept in sorted(self._by_term.items(), key=lambda item: self._rank(item[1])):
             self._name(term, concept)
         self.discouraged = PhraseMatcher(
             (lexical(phrase), lexical(self._values[term, US.advice][0])) for term, phrase in self._pairs(US.wording)
@@ -143,6 +145,9 @@ class Vocabulary:
                 if special.usual_site is container:
                     return special
         return concept
+
+    def _rank(self, concept: Concept) -> int:
+        return 0 if concept.kind is Kind.SITE else len(concept.lineage)
 
     def _pairs(self, predicate: str) -> Iterator[tuple[str, str]]:
         return (
@@ -180,18 +185,21 @@ class Vocabulary:
         for phrase in [concept.label, *concept.synonyms]:
             if concept.kind is Kind.SECTION:
                 self.headings.add(phrase, concept)
-            elif not self._is_site_and_finding(phrase, concept):
+            elif concept.kind is not Kind.GENERAL and not self._is_site_and_finding(phrase, concept):
                 self.terms.add(phrase, Name(concept))
         for phrase in short:
             self.terms.add(phrase, Name(concept, short=True))
 
     def _is_site_and_finding(self, phrase: str, concept: Concept) -> bool:
-        """A name like "renal cyst" is read in two parts, so that "hepatic and renal cysts" has both sites."""
-        site, _, last = phrase.rpartition(" ")
-        if concept not in self._special.get(self.concepts.get(last, concept), ()):
+        """A name like "renal cyst" is read in its parts, so that "hepatic and renal cysts" has both sites."""
+        tokens = tokenize(phrase)
+        parts = self.terms.find(tokens)
+        if len(parts) < 2 or sum(part.last - part.first for part in parts) < len(tokens):
             return False
-        found = self.terms.find(tokenize(site))
-        return bool(found) and found[0].last == len(tokenize(site)) and found[0].value.concept.kind is Kind.SITE
+        named = [part.value.concept for part in parts]
+        if concept.kind is Kind.CONTEXT:
+            return any(part.kind is Kind.SITE for part in named) and concept.is_under(self["ultrasound examination"])
+        return named[0].kind is Kind.SITE and concept in self._special.get(named[-1], ())
 
 
 @cache

@@ -32,7 +32,7 @@ _WINDOW = 60  # tokens on each side of a cue that its scope may take
 _PARAMETERS = {
     "tags": {"c1": 0.1, "c2": 0.05, "max_iterations": 40},
     "cues": {"c1": 0.05, "c2": 0.1, "max_iterations": 100},
-    "scopes": {"c1": 0.2, "c2": 1.0, "max_iterations": 100},
+    "scopes": {"c1": 0.1, "c2": 3.0, "max_iterations": 100},
 }
 
 
@@ -148,9 +148,8 @@ class CrfDetector:
         cues = [(found, cue) for found in example.negations if (cue := _positions(sentence.tokens, found.cue))]
         for found, cue in cues:
             window, rows = self._scope_rows(sentence, cue, [other[0] for _, other in cues])
-            inside = set(_positions(sentence.tokens, [found.scope]))
-            # Labels tell the two sides apart, so the field learns that a scope is one unbroken run.
-            yield rows, [("I" if at in inside else "O") + ("L" if at < cue[0] else "R") for at in window]
+            inside = _positions(sentence.tokens, [found.scope]) or cue
+            yield rows, [_scope_label(at, inside[0], inside[-1], cue[0]) for at in window]
 
     def _fit(self, name: str, sequences: Iterable[tuple[Features, list[str]]]) -> None:
         trainer = pycrfsuite.Trainer(verbose=False)
@@ -185,6 +184,13 @@ def _cue_labels(tokens: Sequence[Token], negations: Iterable[Negation]) -> list[
         for at in positions:
             labels[at] = f"B-{negation.status}" if at == positions[0] else "I" if at - 1 in positions else "C"
     return labels
+
+
+def _scope_label(position: int, first: int, last: int, cue: int) -> str:
+    """Inside or outside, with labels of their own for the two ends: those are what the words give evidence of."""
+    if first <= position <= last:
+        return "I" + "(" * (position == first) + ")" * (position == last) + "<" * (position < cue)
+    return "O<" if position < first else "O>"
 
 
 def _grouped(labels: list[str]) -> list[tuple[str, list[int]]]:

@@ -58,11 +58,17 @@ def cue_features(words: Sequence[str], tags: Sequence[str], known: Mapping[str, 
     return rows
 
 
+def _opens_clause(tags: Sequence[str]) -> bool:
+    return next((tag[0] == "v" for tag in tags if tag[0] in "fc" or tag in ("vmi", "vms", "pr")), False)
+
+
 def scope_features(
     words: Sequence[str], tags: Sequence[str], cue: Sequence[int], others: Sequence[int], hint: range, language: str
 ) -> Features:
     """For the scope of one cue: each token, its place relative to the cue, and what lies between the two."""
     name, first, last = words[cue[0]], cue[0], cue[-1]
+    # Whether a finite verb comes before the next punctuation: then a comma or conjunction opens a clause.
+    next_verb = [_opens_clause(tags[at + 2 : at + 10]) for at in range(len(words))]
     rows = []
     for at, word in enumerate(words):
         side = "L" if at < first else "R" if at > last else "C" if at in cue else "M"
@@ -90,10 +96,16 @@ def scope_features(
             f"state={state}",
             f"state_tag={state}|{tag}",
             f"other_cue={at in others}|{at + 1 in others}|{any(position in between for position in others)}",
-            f"hint={at in hint}",
+            f"hint={at in hint}|{at + 1 in hint}",
+            f"ahead={after}|{_at(tags, at + 2)}",
+            f"ahead_words={_at(words, at + 1)}|{_at(tags, at + 2)[:1]}",
+            f"state_next={state}|{after}",
+            f"verb_ahead={after}|{next_verb[at]}",
+            f"near_end={_bucket(len(words) - at)}|{after[:1]}",
             f"chain={''.join(part[:1] for part in passed) if len(passed) < 6 else '+'}|{tag[:1]}",
         ]
         if side == "L":
             features += [f"verb={stem(_at(words, first + 1), language)}", f"edge={at == 0}|{state}"]
+            features += [f"behind={before}|{state}", f"behind_word={_at(words, at - 1)}|{tag[:1]}"]
         rows.append([f"{side}:{feature}" for feature in features] + [side])
     return rows

@@ -1,7 +1,7 @@
 """Scoring cues and scopes as the *SEM 2012 shared task and Jiménez-Zafra's thesis do.
 
 Punctuation is ignored. Every token must be right; a partial match is a miss but not also a false alarm. A scope counts
-only under an exactly matched cue, and always includes that cue, so corpora that differ on this compare alike.
+under a cue that overlaps the labelled one, and always includes it, so corpora that differ on this compare alike.
 """
 
 from collections import defaultdict
@@ -23,10 +23,14 @@ class SentenceDetector(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Scores:
-    """F1 in percent, averaged over the corpus's groups. The strict figures also count a partial match as spurious."""
+    """F1 in percent, averaged over the corpus's groups.
+
+    `exact_cue_scopes` counts a scope only under an exact cue. The strict figures also take a partial match as spurious.
+    """
 
     cues: float
     scopes: float
+    exact_cue_scopes: float
     strict_cues: float
     strict_scopes: float
     labelled: int
@@ -37,7 +41,7 @@ class Scores:
 
 def score(detector: SentenceDetector, examples: Iterable[Example], status: str = "negated") -> Scores:
     """Compare what the detector finds of one status with the labels."""
-    groups: dict[str, list[Counts]] = defaultdict(lambda: [Counts()] * 4)
+    groups: dict[str, list[Counts]] = defaultdict(lambda: [Counts()] * 5)
     for example in examples:
         tokens = tokenize(example.text)
         words = [token for token in tokens if token.text[0].isalnum() or (token.text == "?" and status != "negated")]
@@ -48,11 +52,15 @@ def score(detector: SentenceDetector, examples: Iterable[Example], status: str =
         cues = Counts.of((cue for cue, _ in gold), (cue for cue, _ in found))
         scopes = Counts.of(gold, found)
         spurious = sum(all(cue.isdisjoint(other) for other, _ in gold) for cue, _ in found)
-        lenient = [Counts(counts.correct, spurious, counts.missed) for counts in (cues, scopes)]
+        right = sum(any(scope == other and cue & part for part, other in found) for cue, scope in gold)
+        lenient = [Counts(cues.correct, spurious, cues.missed), Counts(right, spurious, len(gold) - right)]
+        lenient.append(Counts(scopes.correct, spurious, scopes.missed))
         groups[example.group] = [a + b for a, b in zip(groups[example.group], [*lenient, cues, scopes], strict=True)]
-    used = [counts for counts in groups.values() if counts[0] != Counts()] or [[Counts()] * 4]
-    means = [100 * fmean(counts[index].f1 for counts in used) for index in range(4)]
-    return Scores(means[0], means[1], means[2], means[3], sum(counts[0].correct + counts[0].missed for counts in used))
+    used = [counts for counts in groups.values() if counts[0] != Counts()] or [[Counts()] * 5]
+    means = [100 * fmean(counts[index].f1 for counts in used) for index in range(5)]
+    return Scores(
+        means[0], means[1], means[2], means[3], means[4], sum(counts[0].correct + counts[0].missed for counts in used)
+    )
 
 
 def _positions(words: list[Token], negation: Negation) -> tuple[frozenset[int], frozenset[int]]:
