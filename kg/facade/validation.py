@@ -48,7 +48,7 @@ class Validation(Core):
 
         guard = None if shapes or shapes_text or shapes_graphs else self._current_guard()
         if guard:
-            found, prefixes = guard.shapes(self.snapshot(at), self.prefixes), self.prefixes
+            found, prefixes = guard.shapes(self.snapshot(at), self.prefixes), guard.prefixes(self.prefixes)
         else:
             found, prefixes = self._shapes(self.snapshot(at), shapes, shapes_text, shapes_graphs, skip_bad)
         data = self.view(at, inferred)
@@ -85,7 +85,7 @@ class Validation(Core):
         with self.transaction() as transaction:
             found, prefixes = self._shapes(self.snapshot(), shapes, shapes_text, graphs, skip_bad)
             policy = Policy(None, tuple(map(self.term, graphs)), level_named(fail_on), skip_bad)
-            transaction.set_state("guard", asdict(policy.copying(found.graph) if shapes or shapes_text else policy))
+            transaction.set_state("guard", asdict(policy.copying(found, prefixes) if shapes or shapes_text else policy))
             return validate(self.snapshot(), found, fail_on=fail_on, language=self.settings.language, prefixes=prefixes)
 
     @property

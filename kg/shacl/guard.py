@@ -1,7 +1,6 @@
 """The guard: it rejects any write that would add a violation."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +13,7 @@ from kg.shacl.model import ShapeError, Shapes
 from kg.shacl.names import Names, counted
 from kg.shacl.reader import read_shapes
 from kg.shacl.report import Group, Level, Report, fails
-from kg.shacl.sources import from_store
+from kg.shacl.sources import from_store, with_fallbacks
 from kg.shacl.validation import in_order, runs_all_rules, validate
 from kg.store.columns import quad_frame
 from kg.store.prefixes import Prefixes
@@ -54,14 +53,16 @@ class Policy:
     graphs: tuple[Term, ...] = ()
     fail_on: Level = "violation"
     skip_bad: bool = False
+    prefixes: dict[str, str] = field(default_factory=dict)
+    """Those of the files, for naming things in a rejection."""
 
     def __str__(self) -> str:
         source = f"the shapes in {' and '.join(self.graphs) or 'the store'}"
         source = source if self.triples is None else "its own copy of the shapes it was given"
         return f"rejecting any write that would add a result of level {self.fail_on} or above, by {source}"
 
-    def copying(self, triples: Iterable[tuple[Term, Term, Term]]) -> "Policy":
-        return replace(self, triples="\n".join(map(" ".join, triples)))
+    def copying(self, shapes: Shapes, prefixes: Prefixes) -> "Policy":
+        return replace(self, triples="\n".join(map(" ".join, shapes.graph)), prefixes=prefixes.remembered)
 
 
 class Guard:
@@ -73,6 +74,7 @@ class Guard:
 
     def vet(self, change: Change, prefixes: Prefixes, language: str = "en", timeout: float | None = None) -> None:
         """Raise `ViolationError` if a change adds a result as severe as the policy's."""
+        prefixes = self.prefixes(prefixes)
         before, after = change.before.visible(), change.after.visible()
         changed = _visible_difference(change)
         old = new = self.shapes(change.before, prefixes)
@@ -93,6 +95,9 @@ class Guard:
             groups = subtract(now, then, before, after)
         self._reject(groups, names, after)
         self._last = change.after.key, new
+
+    def prefixes(self, known: Prefixes) -> Prefixes:
+        return with_fallbacks(known, self.policy.prefixes)
 
     def shapes(self, snapshot: Snapshot, prefixes: Prefixes) -> Shapes:
         """The shapes in force for a snapshot."""

@@ -15,8 +15,8 @@ from kg.shacl.model import ShapeError
 from kg.store.lexical import NAME_REST, NAME_START
 
 SECONDS = 1.0
-"""What backtracking may spend on one batch of values, besides `SECONDS_A_VALUE` for each."""
-SECONDS_A_VALUE = 50e-6
+"""What backtracking may spend on one batch of values, besides an allowance for their length."""
+SECONDS_A_CHARACTER = 1e-6
 _LONGEST_EXPANSION = 1_000_000  # the backtracking engine writes counted repeats out in memory
 
 _TOKEN = re.compile(r"\\[pP]\{[^}]*\}|\\.|\{[0-9]+(?:,[0-9]*)?\}|-\[|\[\^?\]?|.", re.DOTALL)
@@ -56,7 +56,9 @@ class Pattern:
             search = regex.compile(self._modes + source, regex.VERSION1).search
         except regex.error as error:
             raise ShapeError(f"sh:pattern {self.text!r} is not a regular expression: {error}") from None
-        deadline = time.process_time() + SECONDS + SECONDS_A_VALUE * len(texts)
+        deadline = (
+            time.process_time() + SECONDS + SECONDS_A_CHARACTER * (10 * len(texts) + int(texts.str.len_chars().sum()))
+        )
         try:
             found = [search(text, timeout=max(deadline - time.process_time(), 0)) is not None for text in texts]
         except TimeoutError:

@@ -14,7 +14,7 @@ from kg.shacl.footprint import Footprint, Route
 from kg.shacl.graph import ShapesGraph
 from kg.shacl.model import Constraint, Context, Failures, Target
 from kg.shacl.names import Names
-from kg.shacl.nodes import Batch, among, minus, union
+from kg.shacl.nodes import NO_NODES, Batch, among, distinct, minus, union
 from kg.shacl.prebinding import SHAPES_GRAPH, SHAPES_GRAPH_NAME, THIS, VALUE
 from kg.sparql import evaluate, tree
 from kg.store import columns, terms
@@ -41,6 +41,13 @@ class Prepared:
             query = replace(query, projection=(*query.projection, *(anchors.keys() - query.variables)))
         self._query = query
         self.footprint = Footprint(query, anchors)
+
+    def candidates(self, data: DataGraph, focus: Ids) -> Ids:
+        """The focus nodes that have the links which every solution needs."""
+        for part in self._query.where.parts if self._batchable else ():
+            if isinstance(part, tree.Triple) and part.subject == THIS and not tree.is_variable(part.predicate):
+                focus = distinct(data.batch(part.predicate, focus).focus)
+        return focus
 
     def run(self, data: DataGraph, focus: Ids, bindings: pl.DataFrame) -> pl.DataFrame:
         """The solutions for each row of `bindings`, as terms. Columns are named without the question mark."""
@@ -111,13 +118,14 @@ class SparqlConstraint(Constraint):
 
     def check(self, context: Context, batch: Batch) -> Failures:
         data = context.data
-        if len(batch.focus if self._asks else batch.nodes) == 0:
-            return Failures(batch.nodes[:0])
+        focus = distinct(batch.focus) if self._asks else self._prepared.candidates(data, batch.nodes)
+        if len(focus) == 0:
+            return Failures(focus)
         if self._asks:
             pairs = pl.DataFrame({"this": data.decode(batch.focus), "value": data.decode(batch.values)})
-            rows = pairs.join(self._prepared.run(data, batch.nodes, pairs), on=pairs.columns, how="anti")
+            rows = pairs.join(self._prepared.run(data, focus, pairs), on=pairs.columns, how="anti")
         else:
-            rows = self._prepared.run(data, batch.nodes, data.decode(batch.nodes).to_frame("this"))
+            rows = self._prepared.run(data, focus, data.decode(focus).to_frame("this"))
         if "failure" in rows.columns and terms.literal("true", XSD.boolean) in rows["failure"]:
             raise InputError(f"a SPARQL constraint reported a failure for {rows['this'][0]}")
         return Failures(data.terms.ids(rows["this"]).to_numpy(), details=self._details(rows))
@@ -161,7 +169,7 @@ class SparqlTarget(Target):
 
     def nodes(self, data: DataGraph) -> Ids:
         if self not in data.selected:
-            found = self._prepared.run(data, union([]), pl.DataFrame())
+            found = self._prepared.run(data, NO_NODES, pl.DataFrame())
             data.selected[self] = found["this"].drop_nulls().to_list()
         return data.intern(data.selected[self])
 

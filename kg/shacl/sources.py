@@ -1,7 +1,7 @@
 """Where shapes come from: files, text, or graphs of a store."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from kg.errors import InputError
@@ -20,7 +20,7 @@ def from_files(
 
     reading = read(*paths, data=text)
     snapshot = Snapshot.of(reading)
-    prefixes = Prefixes(Binding(*pair, "") for pair in (reading.prefixes | known.remembered).items())
+    prefixes = with_fallbacks(known, reading.prefixes)
     shapes = read_shapes(snapshot, skip_bad=skip_bad, prefixes=prefixes)
     present = {*snapshot.subjects(RDF.type, OWL.Ontology), *snapshot.objects(None, OWL.versionIRI)}
     if absent := [
@@ -36,6 +36,13 @@ def from_files(
 def from_store(snapshot: Snapshot, graphs: Sequence[Term], prefixes: Prefixes, *, skip_bad: bool) -> Shapes:
     """The shapes in some graphs, by default in all that make up the default graph."""
     return read_shapes(snapshot.only(graphs) if graphs else snapshot.visible(), skip_bad=skip_bad, prefixes=prefixes)
+
+
+def with_fallbacks(known: Prefixes, others: Mapping[str, str]) -> Prefixes:
+    """Prefixes for naming things in a report: the store's, and those of the shapes that it does not use."""
+    if others.keys() <= known.remembered.keys():
+        return known
+    return Prefixes(Binding(*pair, "") for pair in {**others, **known.remembered}.items())
 
 
 def required(shapes: Shapes, complaint: str) -> Shapes:

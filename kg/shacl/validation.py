@@ -20,7 +20,7 @@ from kg.shacl.wording import message_of
 from kg.store import columns
 from kg.store.prefixes import Prefixes
 from kg.store.snapshot import Snapshot
-from kg.store.terms import RDF, RDFS, SH, Term, local_name
+from kg.store.terms import INFERRED, RDF, RDFS, SH, Term, local_name
 
 
 def validate(
@@ -55,6 +55,8 @@ def validate(
         groups += foreign_groups(delegate.results(data, shapes, foreign, rules=not derives, timeout=timeout), names)
     checked = tuple(_checked(shapes, names, {node: len(nodes) for node, nodes in focus.items()}))
     notes = (*shapes.notes, *_notes(shapes, names, foreign, derives), *_unseen_hierarchy(data, names))
+    if inferred and not derives and data.terms.id(INFERRED) not in data.graphs():
+        notes += ("There were no inferences to see; `kg reason` turns reasoning on.",)
     return Report(in_order(groups), checked, shapes.skipped, notes, level, names, data)
 
 

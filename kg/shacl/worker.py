@@ -14,28 +14,14 @@ import rdflib
 from pyshacl.errors import ReportableRuntimeError
 
 from kg.limits import Watchdog
-from kg.store import terms
-from kg.store.terms import XSD, Term
-
-
-def _node(term: Term) -> rdflib.term.Node:
-    if terms.is_iri(term):
-        return rdflib.URIRef(term[1:-1])
-    if not terms.is_literal(term):
-        return rdflib.BNode(term.removeprefix("_:"))  # to rdflib a triple term is only something without a name
-    language, datatype = terms.language(term), terms.datatype(term)
-    typed = datatype and not language and datatype != XSD.string
-    return rdflib.Literal(terms.lexical(term), language, str(datatype)[1:-1] if typed else None, normalize=False)
-
-
-def _term(node: object) -> Term:
-    return str(node) if isinstance(node, rdflib.BNode) and terms.is_triple(node) else terms.from_python(node)
+from kg.store.columns import quad_frame
+from kg.store.formats.objects import to_rdflib
+from kg.store.terms import Term, from_python
 
 
 def _graph(triples: Iterable[Sequence[Term]]) -> rdflib.Graph:
     graph = rdflib.Graph()
-    for subject, predicate, value in triples:
-        graph.add((_node(subject), _node(predicate), _node(value)))
+    to_rdflib(quad_frame(triples), {}, graph)
     return graph
 
 
@@ -53,7 +39,7 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
         found = error
     if isinstance(found, Exception):
         return {"error": str(found)}
-    return {"triples": [list(map(_term, triple)) for triple in found]}
+    return {"triples": [list(map(from_python, triple)) for triple in found]}
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ import pyshacl
 import rdflib
 
 from kg.store import terms
+from kg.store.formats.objects import to_rdflib
 from kg.store.terms import SH, is_blank, lexical
 
 HEADER = """@prefix : <http://example.org/> . @prefix sh: <http://www.w3.org/ns/shacl#> .
@@ -114,16 +115,8 @@ def ours(report):
 
 def as_rdflib(snapshot):
     """The same triples, with the same blank node labels and the exact literals."""
-
-    def node(term):
-        if not terms.is_literal(term):
-            return rdflib.BNode(term[2:]) if is_blank(term) else rdflib.URIRef(term[1:-1])
-        datatype = lexical(terms.datatype(term)) if term.endswith(">") else None
-        return rdflib.Literal(lexical(term), terms.language(term), datatype, normalize=False)
-
     graph = rdflib.Graph()
-    for triple in snapshot.decode(snapshot.triples()).iter_rows():
-        graph.add(tuple(map(node, triple)))
+    to_rdflib(snapshot.decode(snapshot.triples()), {}, graph)
     return graph
 
 

@@ -204,3 +204,12 @@ def test_routes(client, tmp_path):
     assert len(http.post("/api/validate").json()["results"]) == 3
     http.post("/api/guard", json={"on": False})
     assert http.get("/api/guard").json()["on"] is False
+
+
+def test_a_hierarchy_that_only_the_shapes_state_is_called_out(cli, load):
+    Path("hierarchy.ttl").write_text(HEADER + ":Pupil rdfs:subClassOf :Person .")
+    load(":kid a :Pupil .")
+    options = "validate", "--shapes", "shapes.ttl", "--shapes", "hierarchy.ttl"
+    assert "what :Pupil is a subclass of" in cli(*options).stdout
+    cli("load", "hierarchy.ttl")
+    assert ("subclass" in cli(*options).stdout, cli(*options).exit_code) == (False, 1)
