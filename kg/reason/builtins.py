@@ -1,0 +1,200 @@
+"""The tests and functions that rules may call. Each takes whole columns of ids."""
+
+from collections.abc import Callable
+from xml.etree import ElementTree
+
+import numpy as np
+import polars as pl
+
+from kg.reason.names import WORK, Names
+from kg.reason.tables import LOW, Ids, Mask, distinct, pack
+from kg.store import columns
+from kg.store.lexical import DATATYPES
+from kg.store.terms import RDF, RDFS, XSD, Term
+from kg.store.values import value_keys, values, well_formed
+
+KNOWN_DATATYPES = frozenset({*DATATYPES, RDFS.Literal, RDF.PlainLiteral, RDF.langString, RDF.XMLLiteral})
+
+_TERM = pl.col("term")
+_VALUE = f"<{WORK}value "
+_PLAIN = r"(?s)^(.*)@([a-zA-Z]{2,8}(?:-[a-zA-Z0-9]{1,8})*|)$"
+
+
+class Builtins:
+    """Calls a built-in by its name in the rule notation."""
+
+    def __init__(self, names: Names) -> None:
+        self.names = names
+        self._few_values: dict[int, int] = {}
+
+    def test(self, name: str, arguments: list[Ids]) -> Mask:
+        method: Callable[..., Mask] = getattr(self, name.replace("-", "_"))
+        return method(*arguments)
+
+    def apply(self, name: str, arguments: list[Ids]) -> Ids:
+        method: Callable[..., Ids] = getattr(self, name)
+        return method(*arguments)
+
+    def different(self, left: Ids, right: Ids) -> Mask:
+        """Not the same term."""
+        return np.not_equal(left, right)
+
+    def before(self, left: Ids, right: Ids) -> Mask:
+        """Different terms, each pair in one order only."""
+        return left < right
+
+    def literal(self, ids: Ids) -> Mask:
+        return self.names.starts_with(ids, '"')
+
+    def resource(self, ids: Ids) -> Mask:
+        return ~self.literal(ids)
+
+    def named(self, ids: Ids) -> Mask:
+        return self.names.starts_with(ids, "<")
+
+    def ordinal(self, ids: Ids) -> Mask:
+        """One of rdf:_1, rdf:_2 and so on."""
+        return self._each(ids, lambda terms: terms.str.contains(f"^<{RDF}_[1-9][0-9]*>$"))
+
+    def datatype_known(self, ids: Ids) -> Mask:
+        return self._each(ids, lambda terms: pl.Series([term in KNOWN_DATATYPES for term in terms]))
+
+    def positive(self, ids: Ids) -> Mask:
+        return self._each(ids, lambda terms: (values(terms)["number"] > 0).fill_null(False))
+
+    def ill_typed(self, ids: Ids) -> Mask:
+        """A literal whose text its datatype does not allow."""
+        found = self.literal(ids)
+        found[found] = self._each(ids[found], _ill_typed)
+        return found
+
+    def equal(self, left: Ids, right: Ids) -> Mask:
+        """The same term, or literals with the same value."""
+        return np.equal(self.value(left), self.value(right))
+
+    def unequal(self, left: Ids, right: Ids) -> Mask:
+        """Literals that are known to have different values."""
+        found = self.literal(left) & self.literal(right) & (left != right)
+        left, right = left[found], right[found]
+        found[found] = ~self.equal(left, right) & self._each(left, _has_value) & self._each(right, _has_value)
+        return found
+
+    def instance(self, ids: Ids, datatypes: Ids) -> Mask:
+        """A literal whose value is one of a datatype's."""
+        found = np.zeros(len(ids), np.bool_)
+        literal = self.literal(ids)
+        for datatype in distinct(datatypes[literal]).tolist():
+            rows = literal & (datatypes == datatype)
+            found[rows] = self._each(ids[rows], _members(self.names.term(datatype)))
+        return found
+
+    def outside(self, ids: Ids, datatypes: Ids) -> Mask:
+        """A literal whose value is known, and is not one of a datatype's."""
+        found = self.literal(ids) & ~self.instance(ids, datatypes)
+        found[found] = self._each(ids[found], _has_value)
+        return found
+
+    def apart(self, left: Ids, right: Ids) -> Mask:
+        """Datatypes that share no value."""
+        pairs = zip(*(map(DATATYPES.get, self.names.decode(ids)) for ids in (left, right)), strict=True)
+        return np.array([bool(one and other and one.space != other.space) for one, other in pairs], np.bool_)
+
+    def datatype(self, ids: Ids) -> Ids:
+        return self.names.ids(self.names.decode(ids).to_frame("term").select(columns.datatype(_TERM)).to_series())
+
+    def value(self, ids: Ids) -> Ids:
+        """One id for all literals of a value; any other term stands for itself."""
+        unique = distinct(ids)
+        if len(unique) > 64:
+            return self._values(unique)[unique.searchsorted(ids)]
+        if new := [id for id in unique.tolist() if id not in self._few_values]:
+            self._few_values.update(zip(new, self._values(np.array(new)).tolist(), strict=True))
+        return np.array([self._few_values[id] for id in unique.tolist()], np.int64)[unique.searchsorted(ids)]
+
+    def nominal(self, ids: Ids) -> Ids:
+        """The class that holds just this individual."""
+        return self._invented("nominal", pack(ids, 0))
+
+    def successor(self, properties: Ids, classes: Ids) -> Ids:
+        """The class of what is both a member of a class and a value of a property."""
+        return self._invented("successor", pack(properties, classes))
+
+    def _invented(self, kind: str, keys: Ids) -> Ids:
+        unique = distinct(keys)
+        ids = [self.names.context(kind, key >> 32, key & LOW) for key in unique.tolist()]
+        return np.array(ids, np.int64)[unique.searchsorted(keys)]
+
+    def _values(self, ids: Ids) -> Ids:
+        terms = self.names.decode(ids)
+        typed = (terms.str.starts_with('"') & terms.str.ends_with(">")).to_numpy()
+        canonical = ids.copy()
+        if typed.any():
+            canonical[typed] = self.names.ids(_canonical(terms.filter(typed)))
+        return canonical
+
+    def _each(self, ids: Ids, test: Callable[[pl.Series], pl.Series]) -> Mask:
+        """A test on terms, made once for each distinct id."""
+        if not len(ids):
+            return np.zeros(0, np.bool_)
+        unique = distinct(ids)
+        found: Mask = test(self.names.decode(unique)).to_numpy()[unique.searchsorted(ids)]
+        return found
+
+
+def _canonical(terms: pl.Series) -> pl.Series:
+    """For typed literals: the plain literal if the value is text, else a made-up term for the value if it is known."""
+    frame = pl.DataFrame({"term": terms, "key": value_keys(terms)})
+    key = pl.col("key")
+    canonical = frame.select(
+        pl.when(key.str.starts_with("string "))
+        .then(_TERM.str.replace(r"\^\^<[^>]*>$", ""))
+        .otherwise(pl.coalesce(_VALUE + key + ">", _TERM))
+    ).to_series()
+    plain = terms.str.ends_with(RDF.PlainLiteral).arg_true()
+    if len(plain):
+        parts = columns.lexical(_TERM).str.extract_groups(_PLAIN)
+        text, tag = columns.make_literal(parts.struct[0]), parts.struct[1].str.to_lowercase()
+        spelt = pl.coalesce(pl.when(tag == "").then(text).otherwise(text + "@" + tag), _TERM)
+        canonical.scatter(plain, frame[plain].select(spelt).to_series())
+    return canonical
+
+
+def _ill_typed(terms: pl.Series) -> pl.Series:
+    found = ~well_formed(terms)
+    for at in (terms.str.ends_with(RDF.XMLLiteral) | terms.str.ends_with(RDF.PlainLiteral)).arg_true():
+        term = terms[at : at + 1]
+        text = term.to_frame("term").select(columns.lexical(_TERM)).to_series()
+        found[at] = not (_is_xml(text[0]) if term[0].endswith(RDF.XMLLiteral) else text.str.contains(_PLAIN)[0])
+    return found
+
+
+def _is_xml(text: str) -> bool:
+    try:
+        ElementTree.fromstring(f"<content>{text}</content>")
+    except ElementTree.ParseError:
+        return False
+    return True
+
+
+def _has_value(terms: pl.Series) -> pl.Series:
+    known = terms.to_frame("term").select(columns.datatype(_TERM).is_in(list(KNOWN_DATATYPES))).to_series()
+    return known & ~_ill_typed(terms)
+
+
+def _members(datatype: Term) -> Callable[[pl.Series], pl.Series]:
+    """The test of whether literals have a value of a datatype."""
+
+    def test(terms: pl.Series) -> pl.Series:
+        own, text = columns.datatype(_TERM), columns.lexical(_TERM)
+        if known := DATATYPES.get(datatype):
+            kin = own.is_in([name for name, other in DATATYPES.items() if other.space == known.space])
+            whole = text.str.replace(r"^([+-]?)\.", "${1}0.").str.replace(r"\.0*$", "")
+            fits = kin & known.accepts(whole if known.space == "decimal" else text)
+        elif datatype == RDF.PlainLiteral:
+            strings = [name for name, other in DATATYPES.items() if other.space == DATATYPES[XSD.string].space]
+            fits = own.is_in([*strings, RDF.langString, RDF.PlainLiteral])
+        else:
+            fits = (own == datatype) | (datatype == RDFS.Literal)
+        return terms.to_frame("term").select(fits).to_series() & ~_ill_typed(terms)
+
+    return test
