@@ -11,6 +11,7 @@ from kg.settings import Settings
 from kg.store.formats.document import Document
 from kg.store.formats.problems import ParseError, Problem
 
+_CONTAINERS = (dict, list)
 MAX_CONTEXTS = 64
 MAX_CONTEXT_BYTES = 16 << 20
 MAX_INLINED_BYTES = 1 << 30
@@ -48,15 +49,16 @@ class Contexts:
         if depth > self._max_depth:
             raise self._document.too_deep("JSON values and contexts", self._max_depth)
         if isinstance(tree, list):
-            return [self.inline(item, location, depth + 1) if isinstance(item, dict | list) else item for item in tree]
+            return [self.inline(item, location, depth + 1) if isinstance(item, _CONTAINERS) else item for item in tree]
         if not isinstance(tree, dict):
             return tree
-        return {
-            key: self._context(value, location, depth + 1)
-            if key == "@context"
-            else self.inline(value, location, depth + 1)
-            for key, value in tree.items()
-        }
+        tree = dict(tree)
+        for key, value in tree.items():
+            if key == "@context":
+                tree[key] = self._context(value, location, depth + 1)
+            elif isinstance(value, _CONTAINERS):
+                tree[key] = self.inline(value, location, depth + 1)
+        return tree
 
     def _context(self, context: Any, location: str | None, depth: int) -> Any:
         if isinstance(context, str):

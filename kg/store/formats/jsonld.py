@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -10,10 +11,11 @@ import pyoxigraph as ox
 
 from kg.store.formats.contexts import Contexts
 from kg.store.formats.document import Document
-from kg.store.formats.oxigraph import cause_of, frames_of
+from kg.store.formats.oxigraph import cause_of, frame_of
 
 MAX_DEPTH = 128
 
+_BATCH_NODES = 5000
 _LISTED = 20
 
 
@@ -21,45 +23,54 @@ def read_jsonld(document: Document) -> Iterator[pl.DataFrame]:
     """The quads of a JSON-LD document."""
     text = document.text()
     contexts = Contexts(document, text, MAX_DEPTH)
-    tree = contexts.inline(contexts.parse(text, document.source.name))
-    expanded = json.dumps(tree)
-    parser = ox.parse(expanded, ox.RdfFormat.JSON_LD, base_iri=document.base)
-    try:
-        frames = list(frames_of(parser, graphs=True))  # an error has no line, so nothing is kept of such a file
-    except SyntaxError as error:
-        raise document.error(None, cause_of(error)) from None
-    count = sum(frame.height for frame in frames)
-    document.prefixes.update(parser.prefixes)
-    keys, faults = _losses(expanded, document.base, count)
-    for fault in faults:
-        document.bad(contexts.line_of(fault), f"{fault!r} is not a valid IRI or language tag")
-    dropped = ", ".join(keys[:_LISTED]) + (f" and {len(keys) - _LISTED} more" if len(keys) > _LISTED else "")
-    if not count and not _is_empty(tree):
+    keys: dict[str, None] = {}
+    count, is_empty = 0, True
+    for batch in _batches(contexts.parse(text, document.source.name)):
+        is_empty = False
+        expanded = json.dumps(contexts.inline(batch))
+        parser = ox.parse(expanded, ox.RdfFormat.JSON_LD, base_iri=document.base)
+        try:
+            frame = frame_of(parser, graphs=True)
+        except SyntaxError as error:
+            raise document.error(None, cause_of(error)) from None
+        document.prefixes.update(parser.prefixes)
+        for quad in _with_losses(expanded, document.base, frame.height):
+            if ":" not in quad.predicate.value:
+                keys[quad.predicate.value] = None
+            elif fault := next(_ill_formed(quad), None):
+                document.bad(contexts.line_of(fault), f"{fault!r} is not a valid IRI or language tag")
+        count += frame.height
+        yield frame
+    dropped = ", ".join(islice(keys, _LISTED)) + (f" and {len(keys) - _LISTED} more" if len(keys) > _LISTED else "")
+    if not count and not is_empty:
         reason = f"no @context gives a meaning to its keys ({dropped})" if keys else "it states nothing about any node"
         document.bad(None, f"this JSON yields no triples: {reason}")
     elif keys:
-        document.note(contexts.line_of(keys[0]), f"keys that the @context does not define were dropped: {dropped}")
-    return iter(frames)
+        line = contexts.line_of(next(iter(keys)))
+        document.note(line, f"keys that the @context does not define were dropped: {dropped}")
 
 
-def _is_empty(tree: Any) -> bool:
-    """Whether this is how an empty graph is written."""
-    return bool(tree == [] or (isinstance(tree, dict) and tree.get("@graph") == [] and len(tree) <= 2))
+def _batches(tree: Any) -> Iterator[Any]:
+    """A plain list of nodes as several documents, since the parser holds many times its input in memory."""
+    is_graph = isinstance(tree, dict) and tree.keys() <= {"@context", "@graph"}
+    nodes = tree.get("@graph") if is_graph else tree
+    if not isinstance(nodes, list):
+        yield tree
+        return
+    for start in range(0, len(nodes), _BATCH_NODES):
+        batch = nodes[start : start + _BATCH_NODES]
+        yield tree | {"@graph": batch} if is_graph else batch
 
 
-def _losses(expanded: str, base: str, count: int) -> tuple[list[str], list[str]]:
-    """The keys and the ill-formed values that JSON-LD processing drops without a word.
+def _with_losses(expanded: str, base: str, count: int) -> list[ox.Quad]:
+    """Nothing if the strict reading's `count` quads are all there is, and otherwise the quads of a lenient reading.
 
-    A lenient reading keeps both, so they are what it gives beyond the `count` quads of the strict one.
+    JSON-LD processing drops undefined keys and ill-formed values without a word; a lenient reading keeps both.
     """
     quads: list[ox.Quad] = []
     with suppress(SyntaxError):  # in a part that the strict reading dropped
         quads.extend(ox.parse(expanded, ox.RdfFormat.JSON_LD, base_iri=base, lenient=True))
-    if len(quads) == count:
-        return [], []
-    keys = dict.fromkeys(key for quad in quads if ":" not in (key := quad.predicate.value))
-    faults = dict.fromkeys(value for quad in quads if quad.predicate.value not in keys for value in _ill_formed(quad))
-    return list(keys), list(faults)
+    return [] if len(quads) == count else quads
 
 
 def _ill_formed(quad: ox.Quad) -> Iterator[str]:

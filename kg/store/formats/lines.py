@@ -4,21 +4,19 @@ A line that one regular expression proves valid and canonical is only split at i
 pyoxigraph, so the terms and the errors are that parser's.
 """
 
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import polars as pl
 import pyoxigraph as ox
 
 from kg.errors import TooLargeError
+from kg.store.formats.ahead import ahead
 from kg.store.formats.document import Document
 from kg.store.formats.oxigraph import cause_of, check_term_depth, frame_of, split_lines
 
 BLOCK_BYTES = 8 << 20
 MAX_LINE_BYTES = 64 << 20
-_BLOCKS_AHEAD = 2
 
 _SAFE = r"A-Za-z0-9._~!$&'()*+,;=\x{A0}-\x{D7FF}\-"
 _ESCAPED = "%[0-9A-Fa-f]{2}"
@@ -44,7 +42,8 @@ class _Block:
 def read_lines(document: Document, *, graphs: bool) -> Iterator[pl.DataFrame]:
     """The quads of an N-Triples or, with `graphs`, an N-Quads document."""
     first_line = 1
-    for block in _split_ahead(_blocks(document), graphs):
+    for data in ahead(_blocks(document)):
+        block = _split(data, graphs)
         if block.plain is not None:
             yield block.plain
         if block.others:
@@ -68,18 +67,6 @@ def _blocks(document: Document) -> Iterator[bytes]:
             held.append(chunk)
     if size:
         yield b"".join(held)
-
-
-def _split_ahead(blocks: Iterator[bytes], graphs: bool) -> Iterator[_Block]:
-    """Split blocks in other threads while this one decompresses the next and the caller stores the last."""
-    pending: deque[Future[_Block]] = deque()
-    with ThreadPoolExecutor(_BLOCKS_AHEAD) as pool:
-        for data in blocks:
-            pending.append(pool.submit(_split, data, graphs))
-            if len(pending) > _BLOCKS_AHEAD:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
 
 
 def _split(data: bytes, graphs: bool) -> _Block:

@@ -13,6 +13,7 @@ import pyoxigraph as ox
 from kg.errors import InputError, TooLargeError
 from kg.settings import Settings
 from kg.store.columns import quad_frame
+from kg.store.formats.ahead import ahead
 from kg.store.formats.blanks import BlankLabels
 from kg.store.formats.document import Document
 from kg.store.formats.problems import ParseError, Problem
@@ -22,6 +23,8 @@ from kg.store.snapshot import Snapshot
 
 Progress = Callable[[str, int, int], None]
 """Called with the name of the current file, the bytes read so far and the bytes in all."""
+
+_WORTH_A_THREAD = 1 << 18
 
 # A reader's module is imported on first use, since several bring libraries of their own.
 _READERS: dict[str, tuple[str, str, dict[str, bool]]] = {
@@ -87,6 +90,7 @@ class Reading:
         before = self.count
         try:
             frames = getattr(import_module(f"{__package__}.{module}"), function)(document, **options)
+            frames = ahead(frames) if document.source.size > _WORTH_A_THREAD else frames
             yield from (labels.apply(frame) for frame in frames if frame.height)
         except ParseError as error:
             if not self.skip_bad:
