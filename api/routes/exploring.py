@@ -45,6 +45,7 @@ class Answer(Subgraph):
     matches: dict[str, str] = Field(description="The term that each keyword matched.")
     missing: list[str] = Field(description="The keywords that this answer leaves out.")
     query: str = Field(description="SPARQL that finds answers of this shape.")
+    patterns: list[tuple[str, str, str]] = Field(description="Links made by patterns, whose paths are in `triples`.")
 
 
 class Answers(BaseModel):

@@ -1,5 +1,6 @@
 """kg search, themes, related, connect, describe and profile."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
 from textwrap import indent, shorten
@@ -13,7 +14,7 @@ from kg.cli.output import json_lines, note, printable, table
 
 if TYPE_CHECKING:
     from kg.explore.profile import Profile
-    from kg.explore.results import Resource, Subgraph
+    from kg.explore.results import Resource, Subgraph, Triple
 
 app = typer.Typer()
 
@@ -82,7 +83,7 @@ def search(
     if json:
         return json_lines(answers)
     for rank, answer in enumerate(answers, 1):
-        _show(f"{rank}. {_named(graph, answer.focus)}", answer)
+        _show(f"{rank}. {_named(graph, answer.focus)}", answer, answer.patterns)
         if sparql:
             print(printable(indent(answer.query, "     ")))
     if answers and not sparql:
@@ -274,7 +275,7 @@ def _named(graph: KnowledgeGraph, resource: "Resource") -> str:
     return short if resource.term.startswith(('"', f"{resource.label}")) else f"{_cut(resource.label)}  {short}"
 
 
-def _show(heading: str, found: "Subgraph") -> None:
+def _show(heading: str, found: "Subgraph", patterns: Iterable["Triple"] = ()) -> None:
     def shown(term: str) -> str:
         return f'"{_cut(found.labels[term])}"' if term.startswith('"') else _cut(found.labels[term])
 
@@ -282,6 +283,8 @@ def _show(heading: str, found: "Subgraph") -> None:
     telling = [(s, p, o) for s, p, o in found.triples if not (o[0] == '"' and found.labels[s] == found.labels[o])]
     for s, p, o in telling or found.triples:
         print(printable(f"     {shown(s)} --{shown(p)}--> {shown(o)}"))
+    for s, p, o in patterns:
+        print(printable(f"     so {shown(s)} --{shown(p)}--> {shown(o)}"))
 
 
 def _cut(text: str, width: int = 70) -> str:

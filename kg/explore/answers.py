@@ -12,9 +12,11 @@ from kg.explore.index import TYPO
 from kg.explore.keywords import Query, Way
 from kg.explore.links import IdTriple
 from kg.explore.names import NAMING
-from kg.explore.results import Answer, Answers, Completion, Resource
+from kg.explore.results import Answer, Answers, Completion, Resource, Triple
 from kg.explore.schema import specific_types
 from kg.explore.search import Match, Tree, best_trees
+from kg.reason.patterns import patterns
+from kg.reason.routes import route
 from kg.store import terms
 from kg.store.prefixes import Prefixes
 from kg.store.terms import RDF, Term
@@ -28,21 +30,39 @@ def search(atlas: Atlas, text: str, prefixes: Prefixes, *, limit: int = 10, allo
     query, index = Query(atlas, text), atlas.index
     drafts = [_Draft(atlas, query, tree) for tree in best_trees(atlas, query, limit, allowed)]
     graphs = atlas.decode([draft.triples for draft in drafts])
-    foci = (atlas.snapshot.terms.term(draft.focus) for draft in drafts)
-    answers = tuple(
-        Answer(
-            round(1 / (1 + draft.tree.cost), 4),
-            *graph,
-            Resource(focus, graph[1][focus]),
-            {keyword: atlas.snapshot.terms.term(id) for keyword, id in draft.matched.items()},
-            draft.tree.reading.missing,
-            draft.sparql(prefixes),
+    routes = _routes(atlas, {triple for triples, _ in graphs for triple in triples})
+    on_routes = atlas.snapshot.terms.ids({term for path in routes.values() for triple in path for term in triple})
+    known = {resource.term: resource.label for resource in atlas.resources(on_routes)} if routes else {}
+    answers = []
+    for draft, (links, labels) in zip(drafts, graphs, strict=True):
+        triples = tuple(dict.fromkeys(triple for link in links for triple in routes.get(link, (link,))))
+        labels |= {term: known[term] for triple in triples for term in triple if term not in labels}
+        focus = atlas.snapshot.terms.term(draft.focus)
+        answer = Answer(
+            score=round(1 / (1 + draft.tree.cost), 4),
+            triples=triples,
+            labels=labels,
+            focus=Resource(focus, labels[focus]),
+            matches={keyword: atlas.snapshot.terms.term(id) for keyword, id in draft.matched.items()},
+            missing=draft.tree.reading.missing,
+            query=draft.sparql(prefixes),
+            patterns={link: routes[link] for link in links if link in routes},
         )
-        for draft, graph, focus in zip(drafts, graphs, foci, strict=True)
-    )
+        answers.append(answer)
     nearest = {word: max(found, key=found.__getitem__) for word, found in query.variants.items() if found}
     corrected = {word: index.words[at] for word, at in nearest.items() if query.variants[word][at] in (TYPO, TYPO**2)}
-    return Answers(answers, {word: index.suggestions(word) for word in query.unmatched}, corrected)
+    return Answers(tuple(answers), {word: index.suggestions(word) for word in query.unmatched}, corrected)
+
+
+def _routes(atlas: Atlas, links: set[Triple]) -> dict[Triple, tuple[Triple, ...]]:
+    """For each link that only a pattern makes, a path that matches the pattern."""
+    snapshot, routes = atlas.snapshot.visible(), {}
+    for pattern in patterns(atlas.snapshot):
+        for s, p, o in links:
+            unstated = p == pattern.property and snapshot.match(s, p, o).is_empty()
+            if unstated and (path := route(snapshot, pattern.path, s, o)):
+                routes[s, p, o] = tuple(path)
+    return routes
 
 
 def complete(atlas: Atlas, text: str, *, limit: int = 10, language: str | None = None) -> list[Completion]:

@@ -13,7 +13,7 @@ from kg.explore.arrays import Array, id_series
 from kg.explore.atlas import Atlas
 from kg.explore.links import adjacency
 from kg.explore.mcode import mcode
-from kg.reason.patterns import RELATED, Pattern, patterns, same_value
+from kg.reason.patterns import RELATED, Pattern, patterns
 from kg.store import paths
 from kg.store.snapshot import Snapshot
 from kg.store.terms import OWL, Term
@@ -140,7 +140,7 @@ def _preferred(snapshot: Snapshot, preferences: Preferences) -> tuple[Array, Arr
             merged.append(pairs.filter(~data.terms.decode(pairs["o"]).str.starts_with('"')))
             if pairs.height and merged[-1].is_empty():
                 raise InputError(f"{pattern.property} has values, not links; group by it with --same-value")
-    grouping = [p for pattern in stored if (p := pattern.shared()) and pattern.property == same_value(p).property]
+    grouping = [p for pattern in stored if (p := pattern.shared()) and pattern.is_same_value()]
     for path in [*grouping, *(m.path for property in preferences.same_value for m in meanings(property))]:
         values = paths.evaluate(data, path).filter(pl.col("o").ne_missing(data.terms.id('""')))
         large = pl.len().over("o") > _LARGEST_CLIQUE

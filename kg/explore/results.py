@@ -83,10 +83,12 @@ class Answer(Subgraph):
     """The resource, literal, class or property that each keyword matched."""
     missing: tuple[str, ...]
     query: str
+    patterns: dict[Triple, tuple[Triple, ...]]
+    """Each link that holds by a pattern, with the path that stands for it in `triples`."""
 
     def to_json(self) -> dict[str, Any]:
         more = {"focus": self.focus.to_json(), "matches": self.matches, "missing": list(self.missing)}
-        return super().to_json() | more | {"query": self.query}
+        return super().to_json() | more | {"query": self.query, "patterns": [list(link) for link in self.patterns]}
 
 
 @dataclass(frozen=True)

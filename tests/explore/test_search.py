@@ -75,7 +75,7 @@ def test_unknown_words_are_reported_with_near_spellings(institute):
 def test_a_pattern_counts_as_one_link(institute, foci):
     assert all(answer.missing for answer in institute.search("Studer cooperator"))
     apart = institute.search("Studer Vianu")[0]
-    institute.pattern_add(
+    institute.add_pattern(
         "http://example.org/cooperateWith", "<http://example.org/publication>/^<http://example.org/publication>"
     )
     assert sorted(foci(institute.search("Studer cooperator"))) == ["jose", "victor"]
@@ -83,13 +83,23 @@ def test_a_pattern_counts_as_one_link(institute, foci):
 
 
 def test_a_pattern_may_define_a_new_one_way_property(institute):
-    institute.pattern_add(
+    institute.add_pattern(
         "http://example.org/expertise", "<http://example.org/publication>/<http://example.org/isAbout>"
     )
     triple = "<http://example.org/victor>", "<http://example.org/expertise>", "<http://example.org/db>"
-    assert triple in institute.search("Vianu expertise")[0].triples
-    assert any(triple in answer.triples for answer in institute.search("expertise databases"))
+    (answer,) = institute.search("Vianu expertise", limit=1)
+    assert [answer.labels[p] for _, p, _ in answer.patterns[triple]] == ["publication", "isAbout"]
+    assert set(answer.patterns[triple]) < set(answer.triples)
+    assert any(triple in answer.patterns for answer in institute.search("expertise databases"))
     assert institute.query(institute.search("Vianu expertise")[0].query).terms.height == 1
+
+
+def test_search_sees_inferences(graph):
+    family = graph(':parent owl:inverseOf :child . :a rdfs:label "Ann" ; :child :b . :b rdfs:label "Bob" .')
+    family.reason()
+    assert ("<http://example.org/b>", "<http://example.org/parent>", "<http://example.org/a>") in family.search(
+        "Bob parent"
+    )[0].triples
 
 
 def test_search_inside_a_theme(graph, foci):
@@ -141,5 +151,5 @@ def test_studers_cooperators_on_aifb(data):
     coauthors = set(snapshot.subjects(f"<{SWRC}publication>", papers)) - {studer}
     assert len(coauthors) == 201
     assert not coauthors & {answer.focus.term for answer in aifb.search("Studer cooperator")}
-    aifb.pattern_add(f"{SWRC}cooperateWith", f"<{SWRC}publication>/^<{SWRC}publication>")
+    aifb.add_pattern(f"{SWRC}cooperateWith", f"<{SWRC}publication>/^<{SWRC}publication>")
     assert {answer.focus.term for answer in aifb.search("Studer cooperator", limit=500)} == coauthors
