@@ -28,6 +28,7 @@ def column(*cells, separator="\t"):
         ("\ufeffid;day;rain\r\n007;13/01/2024;1,5\r\n008;14/01/2024;\r\n", [2, 3]),
         ("Rain, by day\n\nid;day;rain\n007;13.01.2024;1,5\n;;\n\n008;14.01.2024\n", [4, 7]),
         ("Rain,,\nExported,2024-02-01,\nid,day,rain\n007,1/13/24,1.5\n008,1/14/24,\n", [4, 5]),
+        ("id,day,rain\n007,45304,1.5\n008,45305,\n", [2, 3]),
         ("sep=;\nid;day;rain;\n007;13 Jan 2024;1,5;\n008;14 de enero de 2024;;\n", [3, 4]),
         ('id, day, rain\r007, "Jan 13, 2024", 1.5\r008, 20240114,,,\r', [2, 3]),
         ("\tid\tday\train\n\t007\t2024/1/13\t1.5\n\tid\tday\train\n\t008\t2024/1/14\t\n", [2, 4]),

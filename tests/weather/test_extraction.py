@@ -78,6 +78,13 @@ def test_the_papers_bulletin_gives_the_papers_values():
             "maximum_change=2 to 6 °C; minimum_change=2 to 6 °C-norte; minimum_change=-6 to -2 °C@norte",
         ),
         ("Se superarán los 35 grados en el sur y los 38 en el Ebro.", "maximum=≥ 35 °C@sur; maximum=≥ 38 °C@Ebro"),
+        ("Se superarán los 36 ºC. Mínimas de 3 o 4º.", "maximum=≥ 36 °C; minimum=3 to 4 °C"),
+        ("Heladas en el interior, fuertes en Pirineos.", "frost=≤ 0 °C@interior; frost=≤ 0 °C@Pirineos"),
+        (
+            "Viento del oeste, moderado en la costa y flojo en el interior.",
+            "direction=W; speed=21 to 40 km/h@costa; speed=6 to 20 km/h@interior",
+        ),
+        ("A chance of rain and patchy fog.", "type=rain?; phenomenon=fog"),
         ("Cota de nieve: 1.200/1.400 m.", "snow_level=1200 to 1400 m"),
         (
             "Viento del norte en el norte de Baleares y levante flojo o moderado en el Estrecho.",

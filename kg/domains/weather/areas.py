@@ -157,6 +157,7 @@ class Network:
         for term, known in atlas.stations.items():
             if known.position is not None:
                 self._positions.update(dict.fromkeys(self._observing[term], known.position))
+        self._used: set[str] = set()
         self._members: dict[Term, frozenset[str]] = {}
         placed = set(self._positions).union(*(self._members_of(area) for area in atlas.areas))
         #: The stations that have no position and are in no area's list.
@@ -177,8 +178,13 @@ class Network:
             return self._ids
         return (self._members_of(area) if area else frozenset()) or frozenset(self._by_name.get(name_key(region), ()))
 
+    def unused(self) -> frozenset[str]:
+        """The stations that were in none of the regions asked about."""
+        return self._ids - self._used
+
     def in_scope(self, scope: Scope, region: str | None) -> frozenset[str]:
         everywhere = self.in_region(region)
+        self._used |= everywhere
         included, excluded = (
             frozenset[str]().union(*(self._in_zone(zone, region, everywhere) for zone in zones))
             for zones in (scope.zones, scope.without)

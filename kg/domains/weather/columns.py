@@ -53,6 +53,11 @@ def _key(header: str) -> str:
     return re.sub(r"[^a-z0-9%]", "", fold(header.replace("º", "°")))
 
 
+def is_label(header: str) -> bool:
+    """Whether a column says where or when, not what was observed."""
+    return any(_key(header) in listing.split() for listing in _HEADERS.values())
+
+
 class Layout:
     """The roles of one table's columns."""
 

@@ -6,7 +6,7 @@ from copy import copy
 from os import PathLike
 
 from kg.domains.weather.areas import Scope, Zone
-from kg.domains.weather.claims import Claim, ClaimReader, Paragraph
+from kg.domains.weather.claims import Claim, Paragraph
 from kg.domains.weather.concepts import Guide
 from kg.domains.weather.header import Period, Section, read_header
 from kg.domains.weather.knowledge import Knowledge
@@ -16,6 +16,7 @@ from kg.domains.weather.modifiers import Modifiers
 from kg.domains.weather.names import WX
 from kg.domains.weather.numbers import NumberReader
 from kg.domains.weather.places import Place, gather_places, zones_of
+from kg.domains.weather.reading import ClaimReader
 from kg.domains.weather.results import Bulletin, Statement
 from kg.errors import TooLargeError
 from kg.store.terms import Term

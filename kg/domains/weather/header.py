@@ -24,7 +24,7 @@ class Period(NamedTuple):
 
     @property
     def is_night(self) -> bool:
-        return self.end - self.start <= timedelta(hours=15) and (self.start.hour >= 17 or 0 < self.end.hour <= 7)
+        return self.end - self.start <= timedelta(hours=15) and (self.start.hour >= 18 or 0 < self.end.hour <= 7)
 
     @property
     def is_whole_day(self) -> bool:

@@ -3,6 +3,7 @@
 from copy import copy
 
 from kg.domains.weather.claims import Claim, Paragraph
+from kg.domains.weather.concepts import Attribute
 from kg.domains.weather.lexicon import Item, beside, roles
 from kg.domains.weather.names import WX
 from kg.domains.weather.places import Place
@@ -104,11 +105,12 @@ class Locator:
             and self._pending[-1].attribute.variable == attribute.variable
         ):
             return True  # "viento moderado, con rachas fuertes en la costa"
-        if not _HANGING.isdisjoint(self._opener) and self._previous is not None:
-            again = any(one.attribute is attribute for one in self._closed)
-            listed = "comma" not in gap and any(one.attribute is attribute for one in self._pending)
-            if again and not listed:
-                return True  # "nuboso en el norte con lluvias y despejado en el sur"
+        if "comma" in gap and "with" in gap and self._previous and {"comma", "and"}.isdisjoint(self._opener):
+            return True  # "nieve en el norte a 900 m, con acumulados en el Pirineo"
+        if "comma" in gap and self._varies_by_place(claim):
+            return True
+        if self._returns_to(attribute):
+            return True
         if "and" in gap and "comma" not in gap and "but" not in gap:
             return False
         if beside(self._items, at, 1, _SOFT).role == "comma":
@@ -116,6 +118,20 @@ class Locator:
         if attribute.is_occurrence or WX.ByCompass in attribute.methods:
             return False
         return any(one.attribute is attribute for one in self._pending)
+
+    def _returns_to(self, attribute: Attribute) -> bool:
+        """`nuboso en el norte con lluvias y despejado en el sur`: the rain hangs on the place before."""
+        if _HANGING.isdisjoint(self._opener) or self._previous is None:
+            return False
+        listed = "comma" not in self._gap and any(one.attribute is attribute for one in self._pending)
+        return not listed and any(one.attribute is attribute for one in self._closed)
+
+    def _varies_by_place(self, claim: Claim) -> bool:
+        """`viento del oeste, moderado en la costa y flojo en el interior`: the direction holds for both."""
+        if claim.attribute.term != WX.WindSpeed or any(one.attribute.term != WX.WindDirection for one in self._pending):
+            return False
+        later = [one for one in self._claims if one.at > claim.at and one.subject is claim.subject]
+        return bool(later) and all(one.attribute is claim.attribute for one in later)
 
     def _share_strength(self, at: int, claim: Claim) -> None:
         """`fuerte de poniente en el Estrecho y de cierzo en el Ebro`: the strength holds for both."""

@@ -103,7 +103,7 @@ class NumberReader:
         if "unit" in item.senses:
             quantity.unit = self._units[item.senses["unit"][-1].term]
             quantity.kinds, at = quantity.unit.kinds, at + 1
-        elif "degrees" in item.senses:
+        elif "degrees" in item.senses and (item.role != "or" or item.start == self._at(at - 1).end):  # º folds to o
             quantity.kinds, at = frozenset([KIND.Temperature]), at + 1
         return at
 

@@ -1,14 +1,15 @@
 """Daily observations as columns, from tables, AEMET's JSON and GHCN daily files."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
 
 from kg.domains.weather.areas import Point
-from kg.domains.weather.columns import Column, Layout, TableOptions
+from kg.domains.weather.columns import Column, Layout, TableOptions, is_label
 from kg.domains.weather.concepts import Observable
 from kg.domains.weather.knowledge import Knowledge
 from kg.errors import InputError
@@ -31,6 +32,7 @@ _MISSING = (
     r"(?i)^(|n/?a|#n/?[ad]|nan|null|none|m+|missing|[ns]/?d|sin datos?|acum|varias"
     r"|[-–—*?.]+|-?999+([.,][09]+)?|-99([.,][09]+)?)$"
 )
+_SUMMARY = r"(?i)^((grand |sub)?total(s|es)?|suma?|mean|average|media|promedio):?$"
 _GHCN_DAYS = 31
 
 Source = Path | tuple[str, bytes]
@@ -112,7 +114,22 @@ def _read(name: str, content: bytes, known: Knowledge, options: TableOptions) ->
         sheet = sheets.read_sheet(
             content, name=name, encoding=options.encoding, sheet=options.sheet, is_header=is_header
         )
+    sheet = _without_margins(sheet)
     return _table(sheet, Layout(sheet, known, options), options)
+
+
+def _without_margins(sheet: Sheet) -> Sheet:
+    """Move a row of units below the header into it, and drop rows of totals and means."""
+    first = sheet.frame.head(1).to_dicts()
+    if first and not any(re.search(r"\d\d", cell or "") for cell in first[0].values()):
+        units = {name: f"{name} ({cell})" for name, cell in first[0].items() if cell and not is_label(name)}
+        sheet = replace(sheet, frame=sheet.frame.slice(1).rename(units), rows=sheet.rows.slice(1))
+    if sheet.frame.is_empty():
+        raise InputError(f"{sheet.name} has no rows of observations")
+    leading = sheet.frame.columns[:2]
+    summary = pl.any_horizontal(pl.col(name).str.contains(_SUMMARY).fill_null(False) for name in leading)
+    is_summary = sheet.frame.select(summary).to_series()
+    return sheet.filter(~is_summary) if is_summary.any() else sheet
 
 
 def _aemet_sheet(name: str, content: bytes) -> Sheet:

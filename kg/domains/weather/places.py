@@ -122,6 +122,8 @@ def _is_side(items: list[Item], at: int) -> bool:
     if before.role in ("of", "to") and beside(items, at, -1, roles("article, of, to")).role in _WORDS:
         return True
     in_list = beside(items, at, -1, roles("article, of, and, or, comma")).role in _WORDS
+    if before.role == "of" and beside(items, at - 1, -1).role == "comma" and after is EDGE and last == at:
+        return False  # "en el sur, del oeste"
     return in_list and beside(items, last, 1, _SOFT).role not in ("in", "term", "to")
 
 

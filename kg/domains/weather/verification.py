@@ -107,6 +107,8 @@ def verify(
         notes.append(
             f"no station has a known place, so all were taken to be in {', '.join(sorted(cases.network.assumed))}"
         )
+    if left_out := sorted(cases.network.unused()):
+        notes.append(f"{len(left_out):,} stations are in no bulletin's region, such as {', '.join(left_out[:3])}")
     return Verification(
         tuple(sorted(scores, key=_order)),
         tuple(sorted(by_lead, key=_order)),

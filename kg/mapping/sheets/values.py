@@ -39,6 +39,7 @@ _TIME = (
     r"(?:(?:t|,? +)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2})(?<fraction>[.,][0-9]+)?)?"
     r" ?(?<half>[ap]m)? ?(?<zone>z|utc|[-+][0-9]{2}(?::?[0-9]{2})?)?)?"
 )
+_SERIAL, _SERIAL_OF_1970 = r"^[1-6][0-9]{4}$", 25569
 _GAP = r"(?:\.? de |[-/. ,]+)"
 _DATE = (
     r"^(?:[a-záé]{3,9}, )?(?<first>[0-9]{1,4}|[a-z]{3,10})(?:st|nd|rd|th)?"
@@ -174,6 +175,9 @@ def _clock() -> pl.Expr:
 
 def _moments(sheet: Sheet, column: str, order: DateOrder | None) -> pl.DataFrame:
     cells = sheet.column(column)
+    if cells.head(100).str.contains(_SERIAL).any() and cells.str.contains(_SERIAL).all():
+        # A spreadsheet's day numbers, saved without their date format.
+        cells = (cells.cast(pl.Int32) - _SERIAL_OF_1970).cast(pl.Date).cast(pl.String)
     spellings = cells.drop_nulls().unique().alias("cell")
     read = _date_parts(spellings.str.to_lowercase()).select(
         spellings, dmy=_date("dmy"), mdy=_date("mdy"), clock=_clock()
