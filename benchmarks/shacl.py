@@ -35,7 +35,8 @@ PEERS = {
     "shacl": "import shacl; print(len(shacl.Shapes.from_file(shapes).validate_file(data)))",
     "pyshifty": (
         "import pathlib, shifty; "
-        "print(len(shifty.validate_algebra(pathlib.Path(data), pathlib.Path(shapes), infer=False).violations))"
+        "found = shifty.validate_algebra(pathlib.Path(data), pathlib.Path(shapes), infer=False); "
+        "print(sum(len(violation.reasons) for violation in found.violations))"
     ),
     "pyrudof": (
         "import pyrudof as p; r = p.Rudof(p.RudofConfig()); r.read_data(data, p.RDFFormat.NTriples); "
