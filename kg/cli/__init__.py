@@ -1,6 +1,7 @@
 """The `kg` command. Its commands call `KnowledgeGraph` and only format."""
 
 import gc
+import io
 import os
 import sys
 
@@ -9,6 +10,8 @@ def main() -> None:
     # Start-up is most of a short command. No command multiplies dense matrices, and imports make no garbage.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000, 20, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     from kg.cli.app import run
 
     code = run(sys.argv[1:])

@@ -28,7 +28,8 @@ def bind(triples: pl.DataFrame, pattern: Pattern) -> pl.DataFrame:
     for position, name in variables(pattern).items():
         if first.setdefault(name, position) != position:
             triples = triples.filter(pl.col(position) == pl.col(first[name]))
-    return pl.DataFrame([triples[position].alias(name) for name, position in first.items()], height=triples.height)
+    bound = [triples[position].alias(name) for name, position in first.items()]
+    return pl.DataFrame(bound) if bound else pl.DataFrame(height=triples.height)
 
 
 def solve(

@@ -117,8 +117,8 @@ class Snapshot:
     def decode(self, frame: pl.DataFrame, columns: Iterable[str] | None = None) -> pl.DataFrame:
         """A frame with ids turned into terms, in all columns or the named ones."""
         chosen = set(columns or frame.columns)
-        return pl.DataFrame(
-            [self.terms.decode(one) if one.name in chosen else one for one in frame], height=frame.height
+        return (
+            pl.DataFrame([self.terms.decode(one) if one.name in chosen else one for one in frame]) if chosen else frame
         )
 
     def frames(self, quads: pl.DataFrame | None = None, rows: int = 250_000) -> Iterator[pl.DataFrame]:

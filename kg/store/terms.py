@@ -108,7 +108,8 @@ def parse(term: Term) -> Parsed:
         (quad,) = ox.parse(f"<urn:s> <urn:p> {term} .", ox.RdfFormat.N_TRIPLES)
     except (SyntaxError, ValueError):
         raise InputError(f"{term!r} is not an RDF term") from None
-    return quad.object
+    parsed: Parsed = quad.object
+    return parsed
 
 
 def unparse(node: Parsed | ox.DefaultGraph) -> Term:

@@ -86,3 +86,9 @@ def test_a_join_past_its_limit_is_not_built():
     snapshot = Snapshot.of(quad_frame((f"<urn:n{n}>", "<urn:p>", "<urn:hub>") for n in range(100)))
     with pytest.raises(LimitError, match="10,000 rows"):
         solve(snapshot, [("?a", "<urn:p>", "?x"), ("?b", "<urn:p>", "?x")], max_rows=5000)
+
+
+def test_a_pattern_without_variables_holds_or_not():
+    snapshot = Snapshot.of(quad_frame([("<urn:a>", "<urn:p>", "<urn:b>")]))
+    assert solve(snapshot, [("<urn:a>", "<urn:p>", "<urn:b>")]).height == 1
+    assert solve(snapshot, [("<urn:b>", "<urn:p>", "<urn:a>"), ("?s", "?p", "?o")]).height == 0

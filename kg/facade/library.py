@@ -1,0 +1,7 @@
+"""The ontology library, and reuse from it."""
+
+from kg.facade.core import Core
+
+
+class Library(Core):
+    pass

@@ -1,0 +1,7 @@
+"""Which resources of two graphs are the same."""
+
+from kg.facade.core import Core
+
+
+class Matching(Core):
+    pass

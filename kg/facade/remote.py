@@ -1,0 +1,7 @@
+"""Other engines."""
+
+from kg.facade.core import Core
+
+
+class Remote(Core):
+    pass
