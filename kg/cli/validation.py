@@ -79,7 +79,10 @@ def validate(
     if as_json and format not in (None, Format.json):
         raise InputError("give --json or --format, not both")
     chosen = Format.json if as_json else format or _BY_EXTENSION.get(out.suffix.lower() if out else "", Format.text)
-    report = reading(store, data).validate(
+    graph = reading(store, data)
+    if data and inferred:  # files carry no reasoning profile
+        graph.reason()
+    report = graph.validate(
         shapes,
         shapes_graphs=shapes_graph or (),
         inferred=inferred,

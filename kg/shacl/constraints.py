@@ -169,7 +169,7 @@ class In(ValueConstraint):
         return among(nodes, context.data.known(self.members))
 
     def describe(self, names: Names) -> str:
-        return f"one of {names.several(self.members)}"
+        return f"one of {names.several(self.members)}" if self.members else "no value"
 
 
 @dataclass(eq=False)

@@ -119,7 +119,9 @@ def infer_shapes(
         if not any(name in space for space in _BUILT_IN)
     )
     if not wanted:
-        raise InputError("there is nothing to draft shapes from: no resource has an rdf:type")
+        raise InputError(
+            "nothing to draft shapes from: no resource has an rdf:type besides those of RDF, OWL and SHACL"
+        )
     drafter = _Drafter(snapshot, types, min_support)
     instances, constraints = {}, list[Drafted]()
     for name in wanted:

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from kg.shacl.graph import ShapesGraph, keyword
 from kg.shacl.names import Names
-from kg.store.terms import SH, Term, local_name
+from kg.store.terms import RDF, SH, Term, from_python, local_name
 
 
 def _terms(names: str) -> frozenset[Term]:
@@ -33,7 +33,7 @@ def component_of(parameter: Term) -> Term:
 
 
 def unknown_terms(graph: ShapesGraph, shapes: Iterable[Term], names: Names) -> Iterator[str]:
-    """A note for each misspelt parameter, each half of a qualified constraint and each shape that is not defined."""
+    """A note for misspelt parameters, and for shapes that are deactivated, incomplete or not defined."""
     users: dict[str, list[Term]] = defaultdict(list)
     for node in shapes:
         about = graph.about(node)
@@ -42,6 +42,10 @@ def unknown_terms(graph: ShapesGraph, shapes: Iterable[Term], names: Names) -> I
                 guess = get_close_matches(keyword(term), list(map(keyword, _ON_SHAPES)), 1, 0.8)
                 hint = f" (did you mean {guess[0]}?)" if guess else ""
                 users[f"{keyword(term)} is not a property of SHACL 1.0 shapes{hint} and has no effect"].append(node)
+        if graph.objects(node, SH.deactivated) == [from_python(True)]:
+            users["sh:deactivated switches shapes off"].append(node)
+        elif TARGETS & about.keys() and not about.keys() - TARGETS - {RDF.type}:
+            users["A target checks nothing without a constraint"].append(node)
         if (SH.qualifiedValueShape in about) != (SH.qualifiedMinCount in about or SH.qualifiedMaxCount in about):
             users["sh:qualifiedValueShape and a qualified count have no effect without each other"].append(node)
         for shape in names.shapes[node].references:

@@ -13,6 +13,7 @@ import pyshacl
 import rdflib
 from pyshacl.errors import ReportableRuntimeError
 
+from kg.errors import KgError
 from kg.limits import Watchdog
 from kg.store.columns import quad_frame
 from kg.store.formats.objects import to_rdflib
@@ -27,15 +28,15 @@ def _graph(triples: Iterable[Sequence[Term]]) -> rdflib.Graph:
 
 def answer(request: dict[str, Any]) -> dict[str, Any]:
     """The triples of the validation report, or those that the rules add."""
-    data, shapes = _graph(request["data"]), _graph(request["shapes"])
     try:
+        data, shapes = _graph(request["data"]), _graph(request["shapes"])
         if request["task"] == "rules":
             stated = set(data)
             pyshacl.shacl_rules(data, shacl_graph=shapes, inplace=True, iterate_rules=True)
             found = set(data) - stated
         else:
             found = pyshacl.validate(data, shacl_graph=shapes, advanced=True, inplace=True, iterate_rules=True)[1]
-    except ReportableRuntimeError as error:
+    except (ReportableRuntimeError, KgError) as error:
         found = error
     if isinstance(found, Exception):
         return {"error": str(found)}

@@ -96,6 +96,7 @@ def test_the_class_hierarchy_counts_but_other_inferences_only_when_asked(cli, lo
         return sorted(row["focus"][-4:-1] for row in cli("validate", "--shapes", "shapes.ttl", "--json", *options).rows)
 
     assert (found(), found("--inferred")) == (["ada", "kid"], ["eve", "kid"])
+    assert found("--inferred", "--data", "data.ttl") == ["eve", "kid"]
 
 
 def test_the_guard_rejects_a_write_whole_and_old_violations_block_nothing(cli, load):

@@ -163,7 +163,10 @@ def test_skipping_a_shape_under_negation_invents_no_violation():
 def test_what_has_no_effect_is_called_out():
     text = check("""
         :S sh:targetClass :Persn ; sh:node :Nowhere ; sh:property [ sh:path :p ; sh:minCont 1 ] .
-        :T a sh:NodeShape ; sh:targetclass :Person ; sh:class :C . :a a :Person .""").render()
+        :T a sh:NodeShape ; sh:targetclass :Person ; sh:class :C . :a a :Person .
+        :Off sh:targetClass :Person ; sh:class :C ; sh:deactivated true . :Bare sh:targetClass :Person .""").render()
+    assert "switches shapes off; used in <http://example.org/Off>" in text
+    assert "without a constraint; used in <http://example.org/Bare>" in text
     for expected in ("did you mean sh:minCount", "did you mean sh:targetClass", "Nowhere> is not defined"):
         assert expected in text
     assert "checked no nodes: there are no instances of <http://example.org/Persn>" in text
