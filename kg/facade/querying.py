@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from kg.errors import InputError, NotFoundError, TooLargeError
+from kg.errors import NotFoundError, TooLargeError
 from kg.facade.core import Core
 from kg.settings import MEGABYTE
 
@@ -62,7 +62,7 @@ class Querying(Core):
     ) -> Result:
         """Answer a SPARQL query, given as text, as a file, or by its name.
 
-        `params` binds variables to terms, each given as for `term`; a single word that is no term is a string.
+        `params` binds variables to terms, each given as for `term`; text that spells no term or date is a string.
         `default_graphs` and `named_graphs` replace the query's FROM clauses. With a `timeout` in seconds, the query
         runs in another process, which can be stopped.
         """
@@ -201,17 +201,9 @@ class Querying(Core):
         return Dataset(default, named) if default or named else None
 
     def _terms(self, params: Mapping[str, object] | None) -> dict[str, Term]:
-        from kg.store.terms import literal
+        from kg.sparql.parameters import term_for
 
-        found = {}
-        for name, value in (params or {}).items():
-            try:
-                found[name] = literal(value) if value == "a" and type(value) is str else self.term(value)
-            except InputError as error:
-                if not isinstance(value, str) or re.fullmatch(r'["<].*|[A-Za-z][\w+.-]*:\S+', value):
-                    raise InputError(f"the parameter {name}: {error}. Text goes in double quotes") from None
-                found[name] = literal(value)
-        return found
+        return {name: term_for(name, value, self.prefixes) for name, value in (params or {}).items()}
 
 
 def _is_reference(source: str | os.PathLike[str]) -> bool:
@@ -220,7 +212,8 @@ def _is_reference(source: str | os.PathLike[str]) -> bool:
         return True
     if len(source) > 250 or re.search(r"[{}<\n]", source):
         return False
-    return bool(re.fullmatch(r"[^\s#]+", source)) or source.lower().endswith((".rq", ".ru", ".sparql", ".txt"))
+    is_one_word = bool(re.fullmatch(r"[^\s#]+", source))
+    return is_one_word or source.lower().endswith((".rq", ".ru", ".sparql")) or Path(source).is_file()
 
 
 def _prepare(graph: Querying, text: str, options: dict[str, Any]) -> PreparedQuery:

@@ -77,7 +77,7 @@ def _flat(children: Children) -> tuple[Any, ...]:
 
 
 def _count(term: str | None) -> int | None:
-    return None if term is None else int(term.split('"')[1])
+    return None if term is None else min(int(term.split('"')[1]), 2**62)
 
 
 class TripleRules:

@@ -1,10 +1,33 @@
 """The rules of SPARQL that its grammar cannot state. Each check returns its node, or raises ValueError."""
 
-from dataclasses import replace
+from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
+from kg.errors import TooLargeError
 from kg.sparql import tree
 from kg.sparql.tree import Aggregate, Bind, Exists, Group, Modify, Query, Triple, Update, Values, walk
+from kg.store import paths
+
+MAX_CHAIN = 1000
+"""How many patterns, path steps and columns a query may chain together. Evaluation recurses once for each."""
+
+
+def chain_length(request: object) -> None:
+    """Refuse a query or update that would overflow the stack of whatever runs it."""
+    pending = [(request, 0)]
+    while pending:
+        node, length = pending.pop()
+        match node:
+            case Group(parts) | paths.Sequence(parts) | paths.Alternative(parts):
+                length += len(parts)
+            case Query():
+                length += sum(map(len, (node.projection, node.group_by, node.having, node.order_by)))
+        if length > MAX_CHAIN:
+            raise TooLargeError(f"the SPARQL text chains more than {MAX_CHAIN:,} patterns, path steps or columns")
+        if isinstance(node, tuple):
+            pending += ((child, length) for child in node)
+        elif is_dataclass(node) and not isinstance(node, Values | tree.Quad):
+            pending += ((getattr(node, field.name), length) for field in fields(node))
 
 
 def blank_nodes(node: object) -> set[str]:
@@ -74,7 +97,21 @@ def select(query: Query) -> Query:
         query = replace(query, projection=tuple(dict.fromkeys(query.projection)))
         if len(set(query.variables)) < len(query.variables):
             raise ValueError("two columns of SELECT have the same name")
-    return query
+    return _with_columns_in_having(query) if query.having else query
+
+
+def _with_columns_in_having(query: Query) -> Query:
+    """Let HAVING use a column's name, as in `(COUNT(*) AS ?n) ... HAVING (?n > 1)`, where ?n would be unbound."""
+    taken = set(tree.in_scope(query.where))
+    columns = {b.variable: b.expression for b in query.projection if isinstance(b, Bind) and b.variable not in taken}
+
+    def spelled_out(node: Any) -> Any:
+        if isinstance(node, str):
+            return columns.get(node, node)
+        is_open = isinstance(node, tree.Call) and node.name != "BOUND"
+        return tree.map_children(node, spelled_out) if is_open else node
+
+    return replace(query, having=tuple(map(spelled_out, query.having)))
 
 
 def data(operation: Modify) -> Modify:

@@ -69,13 +69,14 @@ class Engine:
         resources = [str(item) for item in query.projection if not tree.is_variable(item)]
         if variables := tree.variables(query.projection):
             resources += pl.concat(list(self.solve(as_select(query, variables), scope))).drop_nulls().to_list()
-        graph = scope.default
-        seen = frontier = graph.terms.ids(resources).drop_nulls().unique()
-        found = [graph.decode(graph.triples(s=frontier))]
-        while len(frontier := graph.terms.ids(found[-1].filter(columns.is_blank(pl.col("o")))["o"].unique())):
+        snapshot = scope.snapshot
+        seen = frontier = snapshot.terms.ids(resources).drop_nulls().unique()
+        found: list[pl.DataFrame] = []
+        while not found or len(frontier):
+            found.append(snapshot.decode(scope.match(s=frontier).drop("g").unique()))
+            frontier = snapshot.terms.ids(found[-1].filter(columns.is_blank(pl.col("o")))["o"].unique())
             frontier = frontier.filter(~frontier.is_in(seen.implode()))
             seen = pl.concat([seen, frontier])
-            found.append(graph.decode(graph.triples(s=frontier)))
         return pl.concat(part.sort("s", "p", "o") for part in found)
 
 

@@ -22,7 +22,7 @@ _TAKE_TERMS = frozenset(
         *("STRBEFORE", "STRAFTER", "UCASE", "LCASE", "CONCAT", "IRI", "URI", "SUBJECT", "PREDICATE", "OBJECT"),
     }
 )
-_COMPARE_LANGUAGES = frozenset({"=", "!=", "IN", "NOT IN", "SAMETERM"})
+_COMPARE_LANGUAGES = frozenset({"=", "!=", "IN", "NOT IN", "SAMETERM", "STRSTARTS", "STRENDS", "CONTAINS"})
 _NARROW_CASTS = frozenset(terms.INTEGER_TYPES) - {XSD.integer}
 _CASTS = frozenset(
     XSD[name]
@@ -158,6 +158,8 @@ class Expressions:
             return call(name if name in _CASTS else XSD.integer, self.value(arguments[0]))
         if name in ("&&", "||"):
             return balanced([self.value(argument) for argument in arguments], lambda some: Call(name, some))
+        if name in ("IN", "NOT IN") and len(arguments) == 1:  # Oxigraph would take the subject's truth value
+            return terms.from_python(name == "NOT IN")
         if name == "BNODE" and arguments:
             return call(name, call("MD5", call("CONCAT", self.solution, self.term(arguments[0]))))
         if name in ("DATATYPE", "OBJECT") and self._may_be_marked(arguments[0], self.marked_variables):
@@ -167,9 +169,26 @@ class Expressions:
             equal = call("&&", call("=", *map(self.value, arguments)), same)
             return equal if name == "=" else call("!", equal)
         rewritten = tuple(map(self.term if name in _TAKE_TERMS else self.value, arguments))
-        if name in _COMPARE_LANGUAGES and any(isinstance(a, Call) and a.name == "LANG" for a in arguments):
+        if name in _COMPARE_LANGUAGES and any(map(self._is_language, arguments)):
             rewritten = tuple(call("COALESCE", call("LCASE", argument), argument) for argument in rewritten)
         return Call(name, rewritten)
+
+    def _is_language(self, expression: Expression) -> bool:
+        """Whether this gives a language tag, which is stored in lower case and compares without regard to case."""
+        if isinstance(expression, Call):
+            return expression.name == "LANG" or (
+                expression.name == "STR" and self._is_language(expression.arguments[0])
+            )
+        return isinstance(expression, str) and expression in self._language_variables
+
+    @cached_property
+    def _language_variables(self) -> set[str]:
+        bindings = (
+            node for node in tree.walk(self._query, skip=(tree.Triple, tree.Values)) if isinstance(node, tree.Bind)
+        )
+        return {
+            node.variable for node in bindings if isinstance(node.expression, Call) and node.expression.name == "LANG"
+        }
 
     @staticmethod
     def _part(name: str, term: Expression) -> Call:

@@ -9,7 +9,6 @@ from kg.sparql import marks, tree
 from kg.sparql.rewrite import may_be_empty
 from kg.sparql.scope import Scope
 from kg.store import paths, terms
-from kg.store.dictionary import UNNAMED_ID
 from kg.store.quads import NO_QUADS
 from kg.store.snapshot import Snapshot
 from kg.store.terms import UNNAMED, Term
@@ -33,7 +32,7 @@ class Index:
         snapshot = self.scope.snapshot
         self.partial = default is not None
         if default is None or named is None:
-            default, named = self.scope.default.triples(), snapshot.quads().filter(pl.col("g") != UNNAMED_ID)
+            default, named = self.scope.match().drop("g"), self.scope.match_named()
         parts = (part for ids in (default, named) for part in ids.iter_slices(_CHUNK))
         quads = (quad for part in parts for quad in self._quads(snapshot.decode(part)))
         (self.store.bulk_extend if default.height + named.height > 1000 else self.store.extend)(quads)
@@ -98,15 +97,33 @@ def relevant(query: tree.Query, scope: Scope) -> tuple[pl.DataFrame, pl.DataFram
                 pending.append((node.pattern, True))
             elif isinstance(node, tree.Triple):
                 wanted[is_named].update(_selectors(node))
-    if any((None, None, None) in selectors for selectors in wanted):
+    most = _first_rows(query, scope)
+    if most is None and any((None, None, None) in selectors for selectors in wanted):
         return None
     default, named = (
-        pl.concat([snapshot.match(*selector) for selector in selectors]) if selectors else NO_QUADS
-        for snapshot, selectors in zip(
-            (scope.default if wanted[0] else scope.snapshot, scope.snapshot), wanted, strict=True
-        )
+        pl.concat([match(*selector) for selector in selectors]) if selectors else NO_QUADS
+        for match, selectors in zip((scope.match, scope.match_named), wanted, strict=True)
     )
-    return default.drop("g"), named.filter(pl.col("g") != UNNAMED_ID) if named.height else named
+    return default.drop("g").slice(0, most), named
+
+
+def _first_rows(query: tree.Query, scope: Scope) -> int | None:
+    """How many matches settle a query that only asks for some rows of one triple pattern, as a first look does."""
+    limit = 1 if query.form == "ASK" else query.limit
+    if limit is None or len(query.where.parts) != 1 or query.distinct or query.reduced or query.values:
+        return None
+    (triple,) = query.where.parts
+    if (
+        not isinstance(triple, tree.Triple)
+        or query.order_by
+        or query.having
+        or tree.Bind in map(type, query.projection)
+    ):
+        return None
+    nodes = (triple.subject, triple.predicate, triple.object)
+    if query.group_by or len(set(nodes)) < 3 or not all(isinstance(node, str) for node in nodes):
+        return None
+    return min((limit + query.offset) * len(scope.snapshot.graphs()), len(scope.snapshot))  # graphs may repeat a triple
 
 
 def _selectors(triple: tree.Triple) -> list[tuple[Term | None, ...]]:

@@ -30,8 +30,9 @@ class Indexes:
     So a light query never waits for a large store to be indexed.
     """
 
-    def __init__(self, folder: Path | None = None, *, disk_from: int = DISK_FROM) -> None:
-        self._folder, self._disk_from = folder, disk_from
+    def __init__(self, folder: Path | None = None, *, disk_from: int = DISK_FROM, whole_after: float = 1) -> None:
+        """A whole index is made once the throwaway ones have cost `whole_after` times as much as it will."""
+        self._folder, self._disk_from, self._whole_after = folder, disk_from, whole_after
         self._held: dict[str, Index] = {}
         self._spent: Counter[str] = Counter()
         self._readers: Counter[str] = Counter()
@@ -46,21 +47,29 @@ class Indexes:
     @contextmanager
     def reading(self, scope: Scope, query: tree.Query | None) -> Iterator[Index]:
         """An index that answers the query, and stays at its snapshot until the block ends."""
+        kind = self._kind(scope)
+        index = self._partial(kind, scope, query) if query else None
+        if index is None and scope.repeats_triples:  # Oxigraph would count those twice
+            index = self._merged(scope)
+        if index is not None:
+            yield index
+            return
         with self._turn:
-            kind = self._kind(scope)
-            index = self._partial(kind, scope, query) if query else None
-            if index is None and scope.repeats_triples:  # Oxigraph would count those twice
-                index = scope.snapshot.cached(("index", scope.dataset), lambda: Index(scope, ox.Store()).fill())
-            is_shared = index is None
-            if index is None:
-                index = self._whole(kind, Scope(scope.snapshot, union=scope.union))
-            self._readers[kind] += is_shared
+            index = self._whole(kind, Scope(scope.snapshot, union=scope.union))
+            self._readers[kind] += 1
         try:
             yield index
         finally:
             with self._turn:
-                self._readers[kind] -= is_shared
+                self._readers[kind] -= 1
                 self._turn.notify_all()
+
+    def _merged(self, scope: Scope) -> Index:
+        """An index of its own for a dataset clause. Only the last is kept."""
+        index = self._held.get("merged")
+        if index is None or (index.scope.snapshot.key, index.scope.dataset) != (scope.snapshot.key, scope.dataset):
+            index = self._held["merged"] = Index(scope, ox.Store()).fill()
+        return index
 
     def _kind(self, scope: Scope) -> str:
         snapshot = scope.snapshot
@@ -89,7 +98,7 @@ class Indexes:
         else:
             affordable, size = True, _OPENING_CHECKPOINT if shelf else size
             self._spent[kind] += cost + _PARTIAL_OVERHEAD
-        if not scope.repeats_triples and (not affordable or self._spent[kind] > size):
+        if not scope.repeats_triples and (not affordable or self._spent[kind] >= max(size, 1) * self._whole_after):
             self._spent[kind] = 0
             return None
         index = Index(scope, ox.Store()).fill(*found)

@@ -1,5 +1,6 @@
 """Gives variables their values in the parse tree, so that a value can never be read as SPARQL."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 from kg.errors import InputError
 from kg.sparql import tree
 from kg.sparql.tree import Bind, Call, Group, Query, Values
-from kg.store.terms import XSD, Term, literal
+from kg.store.prefixes import Prefixes
+from kg.store.terms import XSD, Term, from_python, literal
 
 _TRUE = literal("true", XSD.boolean)
 
@@ -26,9 +28,22 @@ def bind(query: Query, params: Mapping[str, Term]) -> Query:
                 raise InputError(f"{variable} cannot be a parameter, because the query assigns it")
             case Values():
                 return _restricted(node, values)
+            case Group(parts) if tree.Minus in map(type, parts):
+                return Group(tuple(new for at in range(len(parts)) for new in part(parts[at], Group(parts[:at]))))
             case Query():
                 return subquery(node)
         return tree.map_children(node, visit)
+
+    def given_values(names: Iterable[str]) -> Values:
+        names = tuple(dict.fromkeys(names))
+        return Values(names, (tuple(values[name] for name in names),))
+
+    def part(node: tree.Pattern, before: Group) -> list[tree.Pattern]:
+        """MINUS removes only solutions with which it shares a variable, so a shared parameter must stay one."""
+        if not isinstance(node, tree.Minus):
+            return [visit(node)]
+        shared = given_values(sorted(values.keys() & tree.in_scope(before) & set(tree.in_scope(node.pattern))))
+        return [shared, tree.Minus(Group((visit(node.pattern), shared)))]
 
     def subquery(node: Query) -> Query:
         kept = tuple(key for key in node.group_by if key not in values)
@@ -36,12 +51,26 @@ def bind(query: Query, params: Mapping[str, Term]) -> Query:
         rest = tree.map_children(replace(node, projection=(), template=(), group_by=kept), visit)
         projection = tuple(item if item in values else visit(item) for item in node.projection)
         # Joined in rather than substituted, so that they can still be projected and grouped by.
-        names = tuple(dict.fromkeys(str(name) for name in (*given, *node.group_by) if name in values))
-        where = Group((rest.where, Values(names, (tuple(values[name] for name in names),)))) if names else rest.where
-        keys = rest.group_by + (names if node.group_by else ())
+        joined = given_values(str(name) for name in (*given, *node.group_by) if name in values)
+        where = Group((rest.where, joined)) if joined.variables else rest.where
+        keys = rest.group_by + (joined.variables if node.group_by else ())
         return replace(rest, where=where, projection=projection, template=node.template, group_by=keys)
 
     return subquery(query) if values else query
+
+
+def term_for(name: str, value: object, prefixes: Prefixes) -> Term:
+    """The term for a parameter: a Python value, or text that spells a term, a date, a time stamp or just a string."""
+    if type(value) is not str:
+        return from_python(value)
+    if moment := re.fullmatch(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?)?", value, re.ASCII):
+        return literal(value, XSD.dateTime if moment[1] else XSD.date)
+    try:
+        return literal(value) if value == "a" else prefixes.term(value)
+    except InputError as error:
+        if re.fullmatch(r'["<].*|[A-Za-z][\w+.-]*:\S+', value):
+            raise InputError(f"the parameter {name}: {error}. A string like this goes in double quotes") from None
+        return literal(value)
 
 
 def check_names(request: Query | tree.Update, names: Iterable[str]) -> None:

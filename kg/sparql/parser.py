@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from functools import cache
 from operator import attrgetter
 from typing import Any, cast
@@ -13,21 +12,10 @@ from lark.parsers.lalr_parser_state import ParseConf, ParserState
 from kg.errors import KgError, TooLargeError
 from kg.sparql import checks, tables
 from kg.sparql.builder import Builder
-from kg.sparql.lexer import AGGREGATES, FUNCTIONS, Lexer, SparqlSyntaxError
+from kg.sparql.explaining import explain
+from kg.sparql.lexer import Lexer, SparqlSyntaxError
 from kg.sparql.tree import Modify, Query, Update
 from kg.store.paths import Path
-
-_DESCRIPTIONS = {
-    "VAR": "a variable",
-    "IRI": "an IRI",
-    "STRING": "a literal",
-    "INTEGER": "a number",
-    "FUNCTION": "a function",
-    "$END": "the end of the text",
-}
-_CLOSERS = {"{": "}", "(": ")", "[": "]", "<<": ">>", "<<(": ")>>", "{|": "|}"}
-_QUERY_WORDS = ("SELECT", "ASK", "CONSTRUCT", "DESCRIBE")
-_UPDATE_WORDS = ("INSERT", "DELETE", "WITH", "LOAD", "CLEAR", "DROP", "CREATE", "ADD", "COPY", "MOVE")
 
 
 @dataclass(slots=True)
@@ -84,7 +72,9 @@ def _parse(start: str, text: str, base: str | None, prefixes: Mapping[str, str] 
             building = False
         return _finish(result, lexer)
     except UnexpectedToken as error:
-        cause = _explain(start, lexer, state, error.expected)
+        expected = {terminal for terminal in error.expected if _accepts(state, terminal)}
+        spellings = {name: spelling for spelling, name in terminals.items()}
+        cause = explain(lexer, expected, spellings, start if len(state.state_stack) == 1 else None)
         raise SparqlSyntaxError(cause, lexer.text, lexer.position) from None
     except KgError:
         raise
@@ -95,6 +85,8 @@ def _parse(start: str, text: str, base: str | None, prefixes: Mapping[str, str] 
 
 
 def _finish(result: Any, lexer: Lexer) -> Any:
+    if len(lexer.text) > checks.MAX_CHAIN:
+        checks.chain_length(result)
     if not isinstance(result, Query | Update):
         return result
     if lexer.has_blank_nodes and isinstance(result, Query):
@@ -108,32 +100,13 @@ def _finish(result: Any, lexer: Lexer) -> Any:
     return replace(result, base=lexer.base) if lexer.base else result
 
 
-def _explain(start: str, lexer: Lexer, state: ParserState[int], expected: set[str]) -> str:
-    """Say what was found, and what could have stood there."""
-    written, word = lexer.written, lexer.written.upper()
-    if len(state.state_stack) == 1 and start != "whole_path":
-        if word in _QUERY_WORDS + _UPDATE_WORDS:
-            return f"{word} starts {'a query, not an update' if word in _QUERY_WORDS else 'an update, not a query'}"
-        expected = set(_QUERY_WORDS if start == "query" else _UPDATE_WORDS)
-    if not written and lexer.open_brackets:
-        opened = lexer.open_brackets[-1]
-        return f"the text ends before the '{_CLOSERS[opened]}' that would close a '{opened}'"
-    words = {name: spelling for spelling, name in _grammar()[1].items()}
-    if written.isidentifier() and word not in (*words.values(), *FUNCTIONS, *AGGREGATES, "TRUE", "FALSE"):
-        known = [words[name] for name in expected if name in words]
-        known += [*FUNCTIONS, *AGGREGATES] if "FUNCTION" in expected else []
-        if word in ("PREFIX", "BASE"):
-            return f"{word} must come before the rest"
-        if close := get_close_matches(word, [*known, "PREFIX"], 1, 0.75):
-            return f"unknown word '{written}'; did you mean {close[0]}?"
-        if written != "a":
-            return f"unknown word '{written}'; a variable starts with ?, a name has a prefix and text is in quotes"
-    expected = expected - {"$END"} if lexer.open_brackets else expected
-    options = [_DESCRIPTIONS[name] for name in _DESCRIPTIONS if name in expected]
-    marks = sorted((words[name] for name in expected if name in words), key=lambda mark: (mark not in ".;})", mark))
-    options += [mark if mark.isupper() else f"'{mark}'" for mark in marks]
-    if "DOT" in expected and lexer.open_brackets[-1:] == ["{"]:
-        options = ["'.'", "';'", "'}'"]
-    listed = ", ".join(options[:7]) + (" or the like" if len(options) > 7 else "")
-    found = f"'{written[:40]}'" if written else "the end of the text"
-    return f"found {found} but expected {' or '.join(listed.rsplit(', ', 1)) if len(options) <= 7 else listed}"
+def _accepts(state: ParserState[int], terminal: str) -> bool:
+    """Whether a terminal could really come next. The LALR tables alone also list those of similar places."""
+    trial = ParseConf(state.parse_conf.parse_table, {}, state.parse_conf.start)
+    try:
+        ParserState(trial, cast(Any, None), state.state_stack[:], state.value_stack[:]).feed_token(
+            cast(Any, _Token(terminal, "")), terminal == "$END"
+        )
+    except UnexpectedToken:
+        return False
+    return True

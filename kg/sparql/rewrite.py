@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import count
 from typing import Any
 
-from kg.errors import TooLargeError
 from kg.sparql import marks, tree
 from kg.sparql.expressions import Expressions, balanced, call, constant, has_blank
 from kg.sparql.functions import FUNCTION
@@ -14,9 +13,6 @@ from kg.sparql.scope import Scope
 from kg.sparql.tree import Bind, Filter, Graph, Group, Pattern, Query, Triple, Union, Values, is_variable
 from kg.store import paths
 from kg.store.terms import Term, is_iri, literal
-
-MAX_GROUP_PARTS = 1000
-"""How many patterns one pair of braces may hold."""
 
 _NOTHING = Group((Filter(call("BOUND", f"{tree.HIDDEN}never")),))
 # Last in a COALESCE, this tells Oxigraph that the variable is always bound, which it must know to join on it.
@@ -78,8 +74,6 @@ class Rewriter:
         return rewritten
 
     def group(self, group: Group) -> Group:
-        if len(group.parts) > MAX_GROUP_PARTS:
-            raise TooLargeError(f"a group of the query has more than {MAX_GROUP_PARTS:,} patterns")
         outer, self._expressions.solution = self._expressions.solution, call("STRUUID")
         parts: list[Pattern] = []
         for part in group.parts:
@@ -198,19 +192,20 @@ class Rewriter:
         outer, self._in_graph = self._in_graph, True
         inner, self._in_graph = self.group(pattern), outer
         if not is_variable(name):
-            return Graph(name, inner) if self._scope.has_graph(name) else _NOTHING
+            return self._in_one_graph(name, inner) if self._scope.has_graph(name) else _NOTHING
         unlisted = [graph for graph in sorted(self._scope.aside) if graph not in self._written]
         if _binds_graph_everywhere(name, pattern):
             matched = Graph(name, inner)
             return Group((matched, Filter(call("NOT IN", name, *unlisted)))) if unlisted else matched
         # Oxigraph hands the variable to each triple pattern, which is wrong here: match graph by graph instead.
         graphs = [graph for graph in self._scope.graph_names if graph not in unlisted]
-        return _union([self._in_one_graph(name, graph, inner) for graph in graphs])
+        branches = ((self._in_one_graph(graph, inner), self._values(Values((name,), ((graph,),)))) for graph in graphs)
+        return _union(list(map(Group, branches)))
 
-    def _in_one_graph(self, variable: str, graph: Term, pattern: Group) -> Group:
+    def _in_one_graph(self, graph: Term, pattern: Group) -> Pattern:
         parts: list[Pattern] = []
-        parts.append(Graph(str(self._node(graph, parts)), pattern))
-        return Group((*parts, self._values(Values((variable,), ((graph,),)))))
+        matched = Graph(str(self._node(graph, parts)), pattern)
+        return Group((*parts, matched)) if parts else matched
 
 
 def _holds_blank(values: Values) -> bool:

@@ -7,7 +7,7 @@ import polars as pl
 
 from kg.sparql.tree import Dataset
 from kg.store.dictionary import UNNAMED_ID
-from kg.store.snapshot import Snapshot
+from kg.store.snapshot import Selector, Snapshot
 from kg.store.terms import INFERRED, UNNAMED, Term
 
 
@@ -21,10 +21,21 @@ class Scope:
 
     @cached_property
     def default(self) -> Snapshot:
-        """The graphs whose set union is the default graph."""
-        if self.dataset is not None:
-            return self.snapshot.only(self.dataset.default)
+        """The graphs whose set union is the default graph where there is no dataset clause."""
         return self.snapshot.visible() if self.union else self.snapshot.only([UNNAMED, INFERRED])
+
+    def match(self, s: Selector = None, p: Selector = None, o: Selector = None) -> pl.DataFrame:
+        """The id frame of the matching quads, in the graphs that make up the default graph."""
+        if self.dataset is None:
+            return self.default.match(s, p, o)
+        return self.snapshot.match(s, p, o, self.snapshot.terms.ids(self.dataset.default))
+
+    def match_named(self, s: Selector = None, p: Selector = None, o: Selector = None) -> pl.DataFrame:
+        """The same in the named graphs."""
+        if self.dataset is None:
+            quads = self.snapshot.match(s, p, o)
+            return quads.filter(quads["g"] != UNNAMED_ID)
+        return self.snapshot.match(s, p, o, self.snapshot.terms.ids(self.dataset.named))
 
     @cached_property
     def graph_names(self) -> list[Term]:
@@ -44,14 +55,16 @@ class Scope:
 
     def has_node(self, term: Term) -> bool:
         """Whether a term is a subject or an object in the default graph."""
-        return bool(self.default.match(s=term).height or self.default.match(o=term).height)
+        return bool(self.match(s=term).height or self.match(o=term).height)
 
     @property
     def repeats_triples(self) -> bool:
         """Whether two of the graphs of the dataset clause's default graph share a triple."""
         if self.dataset is None or len(set(self.dataset.default)) < 2:
             return False
-        return self.default.cached("repeats", lambda: self.default.triples().height < len(self.default))
+        return self.snapshot.cached(
+            ("repeats", self.dataset.default), lambda: self.match().drop("g").is_duplicated().any()
+        )
 
     def _names(self, ids: set[int]) -> list[Term]:
         return self.snapshot.terms.decode(pl.Series(sorted(ids), dtype=pl.UInt32)).to_list()

@@ -29,7 +29,7 @@ def load(source: Term, graph: Term, settings: Settings) -> pl.DataFrame:
     """The quads of the document that `LOAD` names."""
     response, body = _fetch("LOAD", source, settings, _ACCEPT_RDF)
     document = formats.Source(str(response.url), body)
-    reading = formats.read(document, graph=graph or None, base=str(response.url), allow_hosts=settings.allow_hosts)
+    reading = formats.read(document, graph=graph or None, base=str(response.url), settings=settings)
     return reading.frame()
 
 
@@ -42,7 +42,7 @@ class Federation:
 
     def resolve(self, query: Query) -> Query:
         for node in tree.walk(query, skip=Service):
-            if isinstance(node, Service) and not tree.is_variable(node.endpoint):
+            if isinstance(node, Service) and not node.silent and not tree.is_variable(node.endpoint):
                 _check("SERVICE", terms.lexical(node.endpoint), self.settings)
         resolved: Query = self._visit(query, None)
         return resolved
@@ -89,7 +89,7 @@ class Federation:
             where = Group((batch, service.pattern)) if known.variables else service.pattern
             try:
                 rows += _select(endpoint, Query("SELECT", where, variables), self.settings)
-            except InputError:
+            except (InputError, NotAllowedError):
                 if service.silent:
                     return Values((), ((),))
                 raise

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from typing import Any
 
 import polars as pl
 
@@ -22,28 +23,33 @@ def instantiate(template: Sequence[tree.Triple | tree.Quad], solutions: pl.DataF
     lines = [
         (line.subject, str(line.predicate), line.object, getattr(line, "graph", None) or UNNAMED) for line in template
     ]
+    if not lines:
+        return pl.DataFrame(schema=_SCHEMA)
     if solutions.height <= 8:  # DATA may have many lines, and a Polars call for each would be slow
         bindings = [solutions.row(at, named=True) if solutions.width else {} for at in range(solutions.height)]
-        rows = [
+        rows = (
             (*(_term(node, binding, f"{stem}x{number}x") for node in line), number)
             for number, binding in enumerate(bindings)
             for line in lines
-        ]
-        quads = pl.DataFrame(rows, schema=_SCHEMA, orient="row").lazy()
-    else:
-        numbered = solutions.rename(lambda name: f"?{name}").with_columns(
-            pl.Series(SOLUTION, range(solutions.height), pl.UInt32)
         )
-        filled = (
-            numbered.lazy().select(
-                SOLUTION, *(_column(node, numbered, stem).alias(name) for name, node in zip("spog", line, strict=True))
-            )
-            for line in lines
+        return pl.DataFrame([row for row in rows if _is_legal(*row[:4])], schema=_SCHEMA, orient="row")
+    numbered = solutions.rename(lambda name: f"?{name}").with_columns(
+        pl.int_range(solutions.height, dtype=pl.UInt32, eager=True).alias(SOLUTION)
+    )
+    quads = pl.concat(
+        numbered.lazy().select(
+            *(_column(node, numbered, stem).alias(name) for name, node in zip("spog", line, strict=True)), SOLUTION
         )
-        quads = pl.concat([pl.LazyFrame(schema=_SCHEMA), *(frame.select(*_SCHEMA) for frame in filled)])
-    graph = pl.col("g")
+        for line in lines
+    )
     is_legal = _is_resource(pl.col("s")) & columns.is_iri(pl.col("p")) & pl.col("o").is_not_null()
-    return quads.filter(is_legal & ((graph == UNNAMED) | _is_resource(graph))).collect()
+    return quads.filter(is_legal & ((pl.col("g") == UNNAMED) | _is_resource(pl.col("g")))).collect()
+
+
+def _is_legal(subject: Any, predicate: Any, value: Any, graph: Any = UNNAMED) -> bool:
+    if None in (subject, predicate, value, graph):
+        return False
+    return terms.is_iri(predicate) and not any(term.startswith(('"', "<<")) for term in (subject, graph))
 
 
 def _is_resource(term: pl.Expr) -> pl.Expr:
@@ -53,9 +59,7 @@ def _is_resource(term: pl.Expr) -> pl.Expr:
 def _term(node: tree.Term, binding: dict[str, Term | None], stem: str) -> Term | None:
     if isinstance(node, tree.TripleTerm):
         subject, predicate, value = (_term(part, binding, stem) for part in (node.subject, node.predicate, node.object))
-        if subject and predicate and value and terms.is_iri(predicate) and not subject.startswith(('"', "<<")):
-            return f"<<( {subject} {predicate} {value} )>>"
-        return None
+        return f"<<( {subject} {predicate} {value} )>>" if _is_legal(subject, predicate, value) else None
     if node.startswith("?"):
         return binding.get(node[1:])
     return stem + node[2:].encode().hex() if terms.is_blank(node) else node

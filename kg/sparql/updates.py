@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from kg.errors import InputError, KgError, NotAllowedError, NotFoundError, RejectedError
+from kg.errors import InputError, KgError, NotFoundError, RejectedError
 from kg.sparql import parameters, tree
 from kg.sparql.engine import Engine, as_select
 from kg.sparql.scope import Scope
@@ -13,7 +13,7 @@ from kg.sparql.templates import SOLUTION, instantiate
 from kg.store.columns import POSITIONS
 from kg.store.dictionary import UNNAMED_ID
 from kg.store.snapshot import Snapshot
-from kg.store.terms import UNNAMED, Term
+from kg.store.terms import INFERRED, UNNAMED, Term
 from kg.store.transaction import Transaction
 
 _TRIPLE = ["s", "p", "o"]
@@ -41,8 +41,6 @@ class Updater:
             try:
                 with self.transaction.step():
                     self._manage(operation)
-            except NotAllowedError:
-                raise  # SILENT covers a failure, not a refusal that the operator can lift
             except KgError:
                 if not operation.silent:
                     raise
@@ -57,9 +55,11 @@ class Updater:
                 part.with_columns(pl.col("g").replace(UNNAMED, operation.graph)) for part in (removed, added)
             )
         elif self.engine.settings.union_default_graph and removed.height and snapshot.graphs().keys() != {UNNAMED_ID}:
-            lost = _located(removed.filter(has_no_graph), Scope(snapshot, operation.dataset).default)
+            lost = _located(removed.filter(has_no_graph), Scope(snapshot, operation.dataset))
             removed = pl.concat([removed.filter(~has_no_graph), lost])
             added = pl.concat([added.filter(~has_no_graph), _placed(added.filter(has_no_graph), lost)])
+        if any(tree.is_variable(quad.graph) for quad in operation.insert):
+            added = added.filter(pl.col("g") != INFERRED)  # inferences follow by themselves
         if removed.height:
             self.transaction.remove(removed.select(POSITIONS))
         if added.height:
@@ -116,10 +116,10 @@ class Updater:
         return snapshot.match(g=UNNAMED if target == "DEFAULT" else target)
 
 
-def _located(triples: pl.DataFrame, graphs: Snapshot) -> pl.DataFrame:
-    """Each triple once for every graph that holds it."""
-    ids = graphs.encode(triples.select(_TRIPLE))
-    held = graphs.decode(graphs.match(ids["s"], ids["p"], ids["o"]))
+def _located(triples: pl.DataFrame, scope: Scope) -> pl.DataFrame:
+    """Each triple once for every graph of the default graph that holds it."""
+    ids = scope.snapshot.encode(triples.select(_TRIPLE))
+    held = scope.snapshot.decode(scope.match(ids["s"], ids["p"], ids["o"]))
     return triples.drop("g").join(held, on=_TRIPLE).select(triples.columns)
 
 

@@ -39,7 +39,7 @@ def test_suite(manifest, unpack, site):
             if "Syntax" in entry.kind:
                 check_syntax(entry)
             elif entry.kind == "UpdateEvaluationTest":
-                check_update(entry, site)
+                check_update(entry)
             else:
                 check_query(entry, site)
         except Exception as error:
@@ -83,13 +83,13 @@ def graph_of(quads, respell=str, **settings):
 
 def mock_endpoints(action, text, site):
     """Serve the test's endpoints on loopback. Gives the settings that allow only that, and a respelling of IRIs."""
-    if not re.search(r"\b(SERVICE|LOAD)\b", text):
+    if not re.search(r"\bSERVICE\b", text):
         return {}, str
     server = site()
     settings = {"allow_hosts": [server.host]}
 
     def respell(text):
-        return re.sub(r"<(?:http://([\w.]+/sparql)|somescheme://([^>]*))>", rf"<{server.url}/\1\2>", text)
+        return re.sub(r"<http://([\w.]+/sparql)>", rf"<{server.url}/\1>", text)
 
     for service in action.all(QT.serviceData):
         path = service.one(QT.endpoint).text.removeprefix("http:/")
@@ -158,7 +158,7 @@ def compare(query, found, wanted, is_lax):
         assert w3c.same_rows(found, wanted, ordered=True), f"out of order: {found}"
 
 
-def check_update(entry, site):
+def check_update(entry):
     def state(node):
         named = [(data.one(UT.graph).path, data.one(RDFS.label).text) for data in node.all(UT.graphData)]
         return quads_of([(data.path, None) for data in node.all(UT.data)] + named)
@@ -166,9 +166,8 @@ def check_update(entry, site):
     action = entry.one(MF.action)
     request = action.one(UT.request)
     text = request.path.read_bytes().decode()
-    settings, respell = mock_endpoints(action, text, site)
-    graph = graph_of(state(action), **settings)
-    graph.update(respell(text), base=request.text)
+    graph = graph_of(state(action))
+    graph.update(text, base=request.text)
     snapshot = graph.snapshot()
     found = [{k: term for k, term in row.items() if term} for row in snapshot.decode(snapshot.quads()).to_dicts()]
     assert w3c.same_rows(found, w3c.quad_rows(state(entry.one(MF.result)))), found
