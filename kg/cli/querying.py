@@ -1,7 +1,9 @@
 """Commands that run SPARQL."""
 
 import io
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated, Any, cast
 
@@ -79,14 +81,19 @@ def query(
         text, params=params, at=at, inferred=inferred, base=base, default_graphs=graph or ()
     )
     limit = limited_command(knowledge.settings.timeout, knowledge.settings.memory_mb)
-    format = _format(prepared.form, format or (output and output.suffix[1:]))
+    format = _format(prepared.form, format or (output.suffix[1:] if output else None))
     if json:
         with limit:
             result = prepared.run()
         json_lines([{"boolean": bool(result)}] if result.form == "ASK" else result.to_json())
     elif output:
-        with replacing(output) as draft, draft.open("wb") as out, limit:
-            prepared.write(out, format)
+        # A limit ends the process at once, so the answer is gathered in a file that cannot be left behind.
+        with tempfile.TemporaryFile() as answer:
+            with limit:
+                prepared.write(answer, format)
+            answer.seek(0)
+            with replacing(output) as draft, draft.open("wb") as out:
+                shutil.copyfileobj(answer, out)
     else:
         with limit:
             _print(prepared, format)

@@ -15,6 +15,8 @@ from kg.facade.core import Core
 from kg.settings import MEGABYTE
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from kg.sparql import Engine, Result
     from kg.sparql.catalog import NamedQuery
     from kg.sparql.indexes import Indexes
@@ -69,7 +71,7 @@ class Querying(Core):
         from kg.sparql import Result
 
         text = self.query_text(query)
-        options = {
+        options: dict[str, Any] = {
             "params": params,
             "inferred": inferred,
             "base": base,
@@ -77,7 +79,7 @@ class Querying(Core):
             "named_graphs": named_graphs,
         }
         if timeout is None:
-            return _prepare(self, text, {**options, "at": at}).run()
+            return self.prepare_query(text, at=at, **options).run()
         from kg.workers.blocking import limited, shared
 
         options |= {"params": self._terms(params), "at": at if shared(self) else None}
@@ -122,6 +124,7 @@ class Querying(Core):
     ) -> PreparedQuery:
         """Parse a query, ready to run. It takes only text, so a remote caller can never name a file."""
         from kg.sparql import parameters, parse_query
+        from kg.store.terms import SYSTEM
 
         prefixes = self.prefixes
         query = parse_query(self._sized(text), base=self._base(base), prefixes=prefixes)
@@ -131,7 +134,8 @@ class Querying(Core):
         if dataset := self._dataset(default_graphs, named_graphs):
             query = replace(query, dataset=dataset)
         snapshot = self.view(at, inferred)
-        return PreparedQuery(self._rewrite(query, snapshot), snapshot, self.sparql, prefixes)
+        query = self._rewrite(query, snapshot if inferred else snapshot.without([SYSTEM.patterns]))
+        return PreparedQuery(query, snapshot, self.sparql, prefixes)
 
     def apply_update(
         self,
@@ -216,11 +220,7 @@ def _is_reference(source: str | os.PathLike[str]) -> bool:
     return is_one_word or source.lower().endswith((".rq", ".ru", ".sparql")) or Path(source).is_file()
 
 
-def _prepare(graph: Querying, text: str, options: dict[str, Any]) -> PreparedQuery:
-    return graph.prepare_query(text, **options)
-
-
-def _answer(graph: Querying, text: str, options: dict[str, Any]) -> tuple[str, object]:
+def _answer(graph: Querying, text: str, options: dict[str, Any]) -> tuple[str, pl.DataFrame]:
     """The job that a worker runs."""
-    result = _prepare(graph, text, options).run()
+    result = graph.prepare_query(text, **options).run()
     return result.form, result.terms

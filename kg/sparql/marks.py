@@ -23,7 +23,7 @@ DECIMAL_LIMIT = 170_141_183_460_469_231_731
 DECIMAL_PLACES = 18
 
 # What may need a mark, and what plainly does not. Python and Polars both read these.
-_CANDIDATE = rf'"\^\^<(?:{re.escape(str(XSD))}|{MARK})'
+_CANDIDATE = rf'"\^\^<(?:{re.escape(str(XSD))}|{MARK})[^"]*>$'
 _CANONICAL = (
     r'^"(?:(?:0|-?[1-9][0-9]{0,17})"\^\^<XSDinteger|(?:true|false)"\^\^<XSDboolean'
     r'|-?(?:0|[1-9][0-9]{0,17})\.[0-9]{0,17}[1-9]"\^\^<XSDdecimal|[1-9][0-9]{3}"\^\^<XSDgYear'

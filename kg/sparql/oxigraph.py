@@ -1,6 +1,5 @@
 """The executor that answers any SELECT or ASK query, by rewriting it for Oxigraph."""
 
-import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any, cast
@@ -14,7 +13,7 @@ from kg.sparql.functions import CUSTOM_FUNCTIONS, FUNCTION
 from kg.sparql.index import graph_node
 from kg.sparql.indexes import Indexes
 from kg.sparql.printer import to_sparql
-from kg.sparql.results import RESULT_FORMATS, solutions_from_tsv
+from kg.sparql.results import solutions_from_tsv, write_answer
 from kg.sparql.rewrite import Rewriter
 from kg.sparql.scope import Scope
 from kg.sparql.tree import Query
@@ -33,10 +32,10 @@ def write(query: Query, scope: Scope, indexes: Indexes, out: IO[bytes], format: 
     """Stream the solutions of a SELECT query in one of `RESULT_FORMATS`, in constant memory."""
     with _answer(query, scope, indexes) as answer:
         if format == "csv":  # which has no datatypes
-            answer.serialize(out, RESULT_FORMATS[format])
+            write_answer(answer, out, format)
         else:
             unmarking = marks.UnmarkingWriter(out, format)
-            answer.serialize(cast(io.RawIOBase, unmarking), RESULT_FORMATS[format])
+            write_answer(answer, cast(IO[bytes], unmarking), format)
             unmarking.finish()
 
 

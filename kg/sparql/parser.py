@@ -91,7 +91,7 @@ def _finish(result: Any, lexer: Lexer) -> Any:
         return result
     if lexer.has_blank_nodes and isinstance(result, Query):
         result = checks.hide_blank_nodes(result)
-    elif lexer.has_blank_nodes:
+    elif lexer.has_blank_nodes and isinstance(result, Update):
         operations = (
             replace(step, where=checks.hide_blank_nodes(step.where)) if isinstance(step, Modify) else step
             for step in result.operations

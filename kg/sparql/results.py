@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import io
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
 from html import escape
 from math import isfinite
 from operator import itemgetter
-from typing import IO, TYPE_CHECKING, Any, overload
+from typing import IO, TYPE_CHECKING, Any, cast, overload
 
 import polars as pl
 import pyoxigraph as ox
@@ -152,7 +153,7 @@ class Result:
 
             write(self.terms.with_columns(g=pl.lit(terms.UNNAMED)), out, format, self._used_prefixes())
         else:
-            ox.parse_query_results(self._tsv(), ox.QueryResultsFormat.TSV).serialize(out, RESULT_FORMATS[format])
+            write_answer(ox.parse_query_results(self._tsv(), ox.QueryResultsFormat.TSV), out, format)
 
     def serialize(self, format: str = "table") -> str:
         """What `write` gives, as text."""
@@ -221,6 +222,24 @@ class Result:
             yield "  ".join(map(str.ljust, row, widths)).rstrip()
             if number == 0:
                 yield "  ".join("-" * width for width in widths)
+
+
+def write_answer(answer: ox.QuerySolutions | ox.QueryBoolean, out: IO[bytes], format: str) -> None:
+    """Stream Oxigraph's answer in one of `RESULT_FORMATS`."""
+    answer.serialize(cast(IO[bytes], _XmlOutput(out)) if format == "xml" else out, RESULT_FORMATS[format])
+
+
+class _XmlOutput:
+    """Oxigraph writes control characters as they are, and an XML reader would change or reject them."""
+
+    def __init__(self, out: IO[bytes]) -> None:
+        self._out, self.flush = out, out.flush
+
+    def write(self, data: bytes) -> int:
+        if control := re.search(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]", data):
+            raise InputError(f"XML cannot hold the character U+{control[0][0]:04X} in this answer; ask for JSON or TSV")
+        self._out.write(data.replace(b"\r", b"&#13;"))
+        return len(data)
 
 
 def check_format(form: str, format: str) -> None:

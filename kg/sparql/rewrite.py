@@ -135,8 +135,8 @@ class Rewriter:
             plain, text = self._fresh(), self._fresh()
             columns[plain] = tuple(None if cell and has_blank(cell) else cell for cell in cells)
             columns[text] = tuple(literal(cell) if cell and has_blank(cell) else None for cell in cells)
-            choices = (plain, call(FUNCTION.constant, text), *([] if None in cells else [_ALWAYS]))
-            bindings.append(Bind(call("COALESCE", *choices), variable))
+            last = [] if None in cells else [_ALWAYS]
+            bindings.append(Bind(call("COALESCE", plain, call(FUNCTION.constant, text), *last), variable))
         return Group((Values(tuple(columns), tuple(zip(*columns.values(), strict=True))), *bindings))
 
     def _node(self, node: tree.Term, parts: list[Pattern]) -> tree.Term:

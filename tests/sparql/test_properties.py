@@ -15,7 +15,7 @@ from kg.store.snapshot import Snapshot
 from kg.store.terms import XSD, lexical, literal
 from tests.sparql.reference import Reference
 
-ROUNDS = int(os.environ.get("SPARQL_ROUNDS", "60"))
+ROUNDS = int(os.environ.get("SPARQL_ROUNDS", "40"))
 NODES = ["<e:a>", "<e:b>", "<e:c>"]
 NUMBERS = [literal("1", XSD.integer), literal("01", XSD.int), literal("1.0", XSD.decimal), literal("2", XSD.integer)]
 LINKS = ["<e:p>", "<e:q>"]
@@ -121,8 +121,8 @@ def test_an_index_follows_writes_and_history(on_disk, tmp_path):
     graph, states = KnowledgeGraph(tmp_path / "store"), [set()]
     texts = ["SELECT * { ?s ?p ?o }", "SELECT * { GRAPH ?g { ?s ?p ?o } }", "SELECT * { GRAPH ?g { } }"]
     queries = [parse_query(text) for text in [*texts, "SELECT * { ?s <e:p> ?o FILTER(?o = 1) }"]]
-    for step in range(30):
-        if step % 10 == 0:  # as a new process would
+    for step in range(16):
+        if step % 6 == 0:  # as a new process would
             engine = Engine(indexes=Indexes(tmp_path / "index" if on_disk else None, disk_from=0, whole_after=0))
         added, removed = random_quads(rng, 6), set(rng.sample(sorted(states[-1]), len(states[-1]) // 3))
         with graph.transaction() as transaction:

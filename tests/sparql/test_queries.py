@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from kg import InputError, LimitError
+from kg.errors import InputError, LimitError
 from kg.sparql import evaluate, parse_query, tree
 from kg.store.terms import XSD, literal
 

@@ -13,7 +13,7 @@ import polars as pl
 import pyoxigraph as ox
 import pytest
 
-from kg import InputError
+from kg.errors import InputError
 from kg.sparql.marks import MARK
 from kg.store.columns import quad_frame
 from kg.store.terms import XSD, literal, unparse
@@ -81,6 +81,8 @@ def test_every_format_keeps_every_term(graph, format, copies):
 def test_a_format_must_suit_the_form(graph):
     with pytest.raises(InputError, match="table, json"):
         graph().query("ASK { }").serialize("ttl")
+    with pytest.raises(InputError, match=r"XML cannot hold the character U\+0001"):
+        graph(r':a :p "\u0001" .').prepare_query("SELECT * { ?s ?p ?o }").write(io.BytesIO(), "xml")
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from kg import InputError, TooLargeError
+from kg.errors import InputError, TooLargeError
 from kg.sparql import SparqlSyntaxError, parse_path, parse_query, parse_update, tables, to_sparql, tree
 from kg.store import paths
 

@@ -1,6 +1,6 @@
 import pytest
 
-from kg import InputError, NotAllowedError, NotFoundError, RejectedError
+from kg.errors import InputError, NotAllowedError, NotFoundError, RejectedError
 from kg.store.terms import lexical, local_name
 
 
