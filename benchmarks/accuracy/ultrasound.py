@@ -18,7 +18,7 @@ import spacy
 
 from benchmarks import data
 from kg.domains.ultrasound import read_report
-from kg.domains.ultrasound.sections import restore_breaks
+from kg.domains.ultrasound.breaks import Restored
 from kg.domains.ultrasound.vocabulary import vocabulary, word_key
 from kg.text.documents import Document, read_documents
 from kg.text.measures import Counts, f1_interval
@@ -59,8 +59,8 @@ def findings() -> None:
 
 def terms(texts: list[str]) -> set[str]:
     """Nouns and noun phrases by spaCy, which knows nothing of the ontology; no numbers, units or masked names."""
-    found = set()
-    for parsed in spacy.load("en_core_web_sm", exclude=["ner"]).pipe(restore_breaks(text).lower() for text in texts):
+    found: set[str] = set()
+    for parsed in spacy.load("en_core_web_sm", exclude=["ner"]).pipe(Restored(text).text.lower() for text in texts):
         tags = "".join(
             {"ADJ": "a", "NOUN": "n", "PROPN": "n"}.get(word.pos_, "-") if _is_term_word(word) else "-"
             for word in parsed
@@ -92,13 +92,13 @@ def kind_of_match(term: str) -> str:
     return next((kind for length, kind in matches if length == len(tokens)), "partial" if matches else "none")
 
 
-def coverage() -> None:
-    wanted = re.compile("abdomen|renal|kidney", re.IGNORECASE)
+def coverage(titles: str) -> None:
+    wanted = re.compile(titles, re.IGNORECASE)
     texts = [document.text for document in real_reports().values() if wanted.search(document.fields["title"])]
     kinds = {term: kind_of_match(term) for term in sorted(terms(texts))}
     counts = Counter(kinds.values())
     whole = counts["preferred label"] + counts["synonym"]
-    print(f"{len(kinds)} terms in {len(texts)} reports: {dict(counts)}")
+    print(f"{titles}: {len(kinds)} terms in {len(texts)} reports: {dict(counts)}")
     print(f"coverage {1 - counts['none'] / len(kinds):.1%}, whole terms {whole / len(kinds):.1%}")
     for kind in ("partial", "none") if "--errors" in sys.argv else ():
         print(kind, [term for term in kinds if kinds[term] == kind])
@@ -106,4 +106,5 @@ def coverage() -> None:
 
 if __name__ == "__main__":
     findings()
-    coverage()
+    coverage("abdomen|renal|kidney")
+    coverage("pelvis|transvaginal")

@@ -12,7 +12,7 @@ _SPANISH = word_set(
     "tampoco niega presenta refiere fiebre dolor tos llueve"
 )
 _ENGLISH_SPELLING = re.compile(r"[wk]|th|sh|ph|ss|ff|ee|tion|(?:ing|ed|ly|[bcfgmpt]s?|[^aeiou]y)$")
-_SPANISH_SPELLING = re.compile(r"(?:cion|ciones|dad|mente|ad[ao]s?|id[ao]s?|iv[ao]s?|[^o]os?|ias)$")
+_SPANISH_SPELLING = re.compile(r"(?:cion|ciones|dad|mente|ad[ao]s?|id[ao]s?|iv[ao]s?|\w\w[^o]os?|ias)$")
 
 
 def guess_language(text: str) -> str:

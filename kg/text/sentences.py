@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from kg.text.tokens import Span, Token, tokenize, word_set
 
@@ -9,6 +10,8 @@ _BOUNDARY = re.compile(r"(?<![.!?…])(?P<stop>[.!?…]++[\"'”’»)\]]*+)|\r\
 _WORD_BEFORE = re.compile(r"(?:[^\W\d_]+[./])*[^\W_]+$")
 _AHEAD = re.compile(r"(\s{0,200})(\S{0,20})")
 _ITEM = re.compile(r"[ \t]*(?:[-*•·–>]\s|\(?\d{1,2}[.)](?!\d)|[a-z][.)]\s|[^\W\d_][\w /&()'-]{0,40}:(?!\d)|[\r\n])")
+_BULLET = re.compile(r"[ \t]*(?:[-*•·–>]\s|\(?\d{1,2}[.)]\s)")
+_ANSWER = re.compile(r"\w(?:\s?[:\t=?-]|\s\s)\s*(?:no|not)$", re.IGNORECASE)
 
 # Abbreviations that never end a sentence, and those that do so only before a capital.
 _TITLES = word_set("mr mrs dr dra drs prof sr sra srta st sta mt ft gen gov sen rep rev lt rt sgt vs e.g i.e p.ej cf")
@@ -47,16 +50,45 @@ def tokenized_sentences(text: str) -> list[list[Token]]:
 
 
 def _cuts(text: str, start: int, end: int) -> Iterator[int]:
-    line_start = start
+    line_start, width = start, _wrap_width(text[max(0, start - 2000) : start + 6000])
     for match in _BOUNDARY.finditer(text, start, end):
         if match["stop"]:
             if _stop_ends_sentence(text, match):
                 yield match.end()
         else:
-            if _break_ends_sentence(text[line_start : match.start()].rstrip(), text, match.end()):
+            line = text[max(0, line_start - 200 * (line_start == start)) : match.start()].rpartition("\n")[2].rstrip()
+            if not _is_wrapped(line, text, match.end(), width) and _break_ends_sentence(line, text, match.end()):
                 yield match.end()
             line_start = match.end()
     yield end
+
+
+def _wrap_width(sample: str) -> int | None:
+    """The width that a text was wrapped at, if several of its lines break only because the next word would not fit."""
+    lines = [line.rstrip() for line in sample.splitlines()]
+    width = max(map(len, lines), default=0)
+    if not 30 <= width <= 135:
+        return None
+    full = [
+        (line, following.split()[0])
+        for line, following in pairwise(lines)
+        if following and len(line) + len(following.split()[0]) >= width and not line.endswith((".", ":"))
+    ]
+    # Lines of a list can be equally long by chance, but they do not end in "of" or go on in lower case.
+    telling = sum(
+        line.split()[-1].lower() in _OPEN_ENDED or (word.islower() and not line.islower())
+        for line, word in full
+        if line
+    )
+    prose = sum(". " in line for line, _ in full)
+    return width if telling or prose >= 2 else None
+
+
+def _is_wrapped(line: str, text: str, position: int, width: int | None) -> bool:
+    gap, following = _ahead(text, position)
+    if width is None or not following or "\n" in gap or _BULLET.match(text, position):
+        return False
+    return len(line) + len(following) >= width and not line.endswith(":") and not _ANSWER.search(line[-40:])
 
 
 def _word_before(text: str, position: int) -> str:
@@ -83,7 +115,7 @@ def _stop_ends_sentence(text: str, match: re.Match[str]) -> bool:
         return False
     if not gap and following[0] != ",":
         # A lost line break: "seen.No stones", but not "3.5", "U.S." or "example.org".
-        return len(word) > 1 and following[:2].isalpha() and following[0].isupper()
+        return (len(word) > 1 or text[match.start() - 1] == ")") and following[:2].isalpha() and following[0].isupper()
     if "." in word or (len(word) == 1 and word.isupper()):
         return following[0] == "," or following.lower() in ("no", "the", "there", "it")
     return word.lower() not in _SHORT or following[0].isupper() or following[0] == "," or following == "no"
@@ -91,7 +123,7 @@ def _stop_ends_sentence(text: str, match: re.Match[str]) -> bool:
 
 def _break_ends_sentence(line: str, text: str, position: int) -> bool:
     """Whether a line break was meant, rather than made by wrapping."""
-    if not line or _ITEM.match(text, position):
+    if not line or _ITEM.match(text, position) or (len(line) < _WRAPPED_LINE and _ANSWER.search(line)):
         return True
     last = _word_before(line, len(line)).lower()
     if line[-1] == "," or last in _OPEN_ENDED:

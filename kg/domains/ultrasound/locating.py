@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from kg.domains.ultrasound.heads import Head
+from kg.domains.ultrasound.head import Head
 from kg.domains.ultrasound.places import POSITIONS, Layout, Phrase, Place, merged
 from kg.domains.ultrasound.units import ARTICLES, AUXILIARIES, JOINERS, PREPOSITIONS, SEEN, VERBS, Unit, at
 from kg.domains.ultrasound.vocabulary import Concept, Kind
@@ -29,6 +29,8 @@ class Context:
     topics: list[list[Place]] = field(default_factory=list)
     heading: list[Place] = field(default_factory=list)
     lesion: Head | None = None
+    asked: Concept | None = None
+    """A finding that stands as a heading, waiting for its answers."""
     both_sides: Concept | None = None
     """An organ whose two sides were just measured in turn, so that a denial which follows is said of both."""
 
@@ -87,6 +89,8 @@ def _leads_to(units: list[Unit], head: Head, heads: list[Head], phrase: Phrase, 
     ):
         lead -= 1
     following = at(units, phrase.last)
+    if lead < 0 and head.concept.kind is Kind.ENTITY and following.kind is Kind.STATE:
+        return False
     if lead < 0 or (between[lead].norm in ("appearing", "sized") and lead < 2):
         return following.kind is not Kind.ENTITY or head.concept.label == "normal finding"
     if between[lead].norm in SEEN and head.concept.kind is Kind.ENTITY:
@@ -131,23 +135,23 @@ def _implied_places(
     units: list[Unit], head: Head, earlier: list[Head], layout: Layout, context: Context, side: str | None
 ) -> list[Place]:
     usual = head.concept.usual_site
-    is_local = head.concept.is_measurable or head.concept.kind is Kind.STATE
     for places in _candidates(units, head, earlier, layout, context):
         fitting = [place for place in places if head.concept.may_lie_in(place.site)]
         if usual:
-            # A region around the usual site says less than the usual site does.
-            fitting = [
-                it
-                if it.site is usual or (it.site.is_under(usual) and is_local)
-                else Place(usual, it.side if usual.is_paired else None)
-                for it in fitting
-            ]
-            fitting = [] if usual.is_region and not any(place.site.is_region for place in places) else fitting
+            fitting = [_most_telling(place, usual, head) for place in fitting]
         elif side or layout.side:
             fitting = [place for place in fitting if place.site.is_paired or place.site.organ.label == "liver"]
         if fitting:
             return fitting
     return [Place(usual)] if usual else []
+
+
+def _most_telling(place: Place, usual: Concept, head: Head) -> Place:
+    """The place that was taken over, or the finding's usual site where that says more."""
+    is_local = head.concept.is_measurable or head.concept.kind is Kind.STATE
+    if place.site is usual or (is_local and (place.site.is_under(usual) or (usual.is_region and place.site.is_region))):
+        return place
+    return Place(usual, place.side if usual.is_paired else None)
 
 
 def _candidates(

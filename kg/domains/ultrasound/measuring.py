@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from kg.domains.ultrasound.heads import ANAPHORS, Head
+from kg.domains.ultrasound.head import ANAPHORS, Head
 from kg.domains.ultrasound.locating import INTERPRETS, Context
 from kg.domains.ultrasound.places import POSITIONS, Layout, Phrase, Place, merged
 from kg.domains.ultrasound.units import Unit, at

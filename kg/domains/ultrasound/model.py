@@ -109,5 +109,9 @@ class Report:
         return self.document.id
 
     def to_json(self) -> dict[str, Any]:
-        parts = {"findings": self.findings, "sections": self.sections, "remarks": self.remarks}
-        return {"id": self.id} | {name: [item.to_json() for item in items] for name, items in parts.items()}
+        return {
+            "id": self.id,
+            "findings": [finding.to_json() for finding in self.findings],
+            "sections": [section.to_json() for section in self.sections],
+            "remarks": [remark.to_json() for remark in self.remarks],
+        }

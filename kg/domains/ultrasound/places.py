@@ -13,8 +13,12 @@ POSITIONS = word_set(
 )
 _INSIDE_PHRASE = POSITIONS | ARTICLES | word_set("of in at within")
 _COMPARES = word_set("than relative compared comparison < >")
-_PLURAL = ("kidneys", "ovaries", "ureters", "testes", "testicles", "adnexae", "adrenals", "glands", "arteries", "veins")
-_PLURAL += ("tubes", "systems", "cortices", "pelves", "epididymides")
+_PLURAL = tuple(
+    word_set(
+        "kidneys ovaries ureters testes testicles adnexae adrenals glands arteries veins tubes systems cortices pelves "
+        "epididymides"
+    )
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kg.domains.ultrasound.heads import ANAPHORS, Head, find_heads
+from kg.domains.ultrasound.answers import answer, question
+from kg.domains.ultrasound.breaks import Restored
+from kg.domains.ultrasound.claims import find_heads
+from kg.domains.ultrasound.head import ANAPHORS, Head
 from kg.domains.ultrasound.locating import Context, locate
 from kg.domains.ultrasound.measuring import measure
 from kg.domains.ultrasound.model import Finding, Report, Section, Term
 from kg.domains.ultrasound.places import Layout, Place, drop_comparisons, lay_out, merged, settle_short_names
-from kg.domains.ultrasound.sections import EXAMINED, find_sections, restore_breaks
+from kg.domains.ultrasound.sections import EXAMINED, find_sections
 from kg.domains.ultrasound.spelling import is_known
 from kg.domains.ultrasound.statements import Statement, find_statements
 from kg.domains.ultrasound.units import HEADS, VERBS, Unit
@@ -26,7 +29,8 @@ def read_report(document: Document, rules: RuleDetector | None = None) -> Report
     >>> [(it.concept.label, it.status.value, it.side, it.sizes_mm) for it in report.findings]
     [('nephrolithiasis', 'present', 'left', (4.0,)), ('hydronephrosis', 'absent', 'left', ())]
     """
-    text = restore_breaks(document.text)
+    restored = Restored(document.text)
+    text = restored.text
     sections = find_sections(text)
     findings: list[Finding] = []
     subject: list[Place] = []
@@ -35,7 +39,12 @@ def read_report(document: Document, rules: RuleDetector | None = None) -> Report
             subject = _subject_of_examination(text, section) or subject
         elif section.name in EXAMINED:
             findings += _read_section(text, section, subject, rules or detector("en"))
-    return Report(document, tuple(sections), tuple(findings), tuple(find_remarks(document.text, sections)))
+    return Report(
+        document,
+        tuple(restored.in_original(section) for section in sections),
+        tuple(restored.in_original(finding) for finding in findings),
+        tuple(restored.in_original(remark) for remark in find_remarks(text, sections)),
+    )
 
 
 def _subject_of_examination(text: str, section: Section) -> list[Place]:
@@ -72,7 +81,12 @@ def _read_statement(statement: Statement, context: Context, rules: RuleDetector)
     units = statement.units
     settle_short_names(units, context.recent)
     drop_comparisons(units)
-    heads = find_heads(statement, context.lesion, rules)
+    if asked := question(units):
+        context.asked = asked
+        return []
+    answered = context.asked and answer(units, context.asked)
+    context.asked = context.asked if answered else None
+    heads = [answered] if answered else find_heads(statement, context.lesion, rules)
     layout = lay_out(units, context.recent)
     _follow_heading(statement, layout, context)
     locate(units, heads, layout, context)
@@ -146,15 +160,13 @@ def _move_on(units: list[Unit], heads: list[Head], layout: Layout, context: Cont
 
 
 def _measures_both_sides(read: list[list[Head]]) -> bool:
-    """Whether the last two statements do no more than measure one side each, so that what follows is said of both."""
+    """Whether the last two statements only measure or clear one side each, so that what follows is said of both."""
     heads = [head for statement in read for head in statement]
     if (
         len(read) < 2
         or not all(read)
         or not all(head.concept.label in ("size measurement", "normal finding") for head in heads)
     ):
-        return False
-    if not all(any(head.sizes for head in statement) for statement in read):
         return False
     places = [Place(place.site.organ, place.side) for head in heads for place in head.places]
     return {place.side for place in places} == {"left", "right"} and len(merged(places)) == 1

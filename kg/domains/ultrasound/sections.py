@@ -14,11 +14,6 @@ from kg.text.tokens import Token, tokenize, word_set
 EXAMINED = ("findings", "impression")
 """The sections whose statements are about this examination."""
 
-# Exports that lost their line breaks leave a comma in their place: "seen.,The", "for ,HYDRONEPHROSIS", "Normal,Liver".
-_COMMA_FOR_BREAK = re.compile(
-    r"(?<=[.:]),|(?<=[.:] ),|(?<=[.:]  ),|,(?=\d\.\s)|(?<=\w),(?=[A-Z][a-z]|[A-Z][A-Z /]{1,30}:)"
-)
-_STRAY_COMMA = re.compile(r"(?<= ),(?=[^\W\d])|[*#_~]{2,}|^#+(?= )", re.MULTILINE)
 _AFTER = re.compile(r"(?:\(s\))?[ \t]*(?P<mark>:|[-–—](?=\s)|\.?[ \t]*(?:\r?\n|\r|$))?", re.IGNORECASE)
 _UNMISTAKABLE = word_set("findings impression indication indications conclusion technique comparison history")
 _RUNS_ON = word_set(
@@ -34,11 +29,6 @@ class _Heading:
     start: int
     end: int
     kind: Concept
-
-
-def restore_breaks(text: str) -> str:
-    """The text with line breaks where commas stand for them, and without emphasis marks. Offsets do not move."""
-    return _STRAY_COMMA.sub(lambda match: " " * len(match[0]), _COMMA_FOR_BREAK.sub("\n", text))
 
 
 def find_sections(text: str) -> list[Section]:
@@ -110,8 +100,11 @@ def _start_of_findings(text: str, section: Section) -> int | None:
 
 
 def _organ_headings(units: list[Unit]) -> Iterator[int]:
+    if units[-1].kind is Kind.SITE and all(unit.kind in (Kind.SITE, Kind.SIDE) for unit in units):
+        yield units[0].start
     for position, unit in enumerate(units):
-        if unit.kind is Kind.SITE and at(units, position + 1).norm == ":":
+        mark = at(units, position + 1)
+        if unit.kind is Kind.SITE and (mark.norm == ":" or (mark.norm == "-" and mark.start > unit.end)):
             yield (units[position - 1] if at(units, position - 1).kind is Kind.SIDE else unit).start
 
 

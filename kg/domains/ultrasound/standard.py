@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from kg.domains.ultrasound.model import Finding, Report
-from kg.domains.ultrasound.vocabulary import Kind, vocabulary
+from kg.domains.ultrasound.vocabulary import vocabulary
 from kg.text.annotation import Status
 
 _PLAIN = {"normal finding": "normal", "non-visualisation": "not fully seen", "patency": "patent"}
@@ -51,7 +51,10 @@ def _sentence(finding: Finding) -> str:
         negated_state = label in _PLAIN and finding.status is Status.ABSENT
         words = ("not " if negated_state else _STATUS[finding.status]) + _PLAIN.get(label, label)
         if part and part not in label:
-            words = f"{part}: {words}" if vocabulary()[label].kind is Kind.STATE else f"{words} in the {part}"
+            if label in _PLAIN:
+                words = f"{part} {words}"
+            else:
+                details.insert(0, part)
         if notes := [*details, *filter(None, [finding.size])]:
             words += f" ({', '.join(notes)})"
     return f"{words[0].upper()}{words[1:]}."

@@ -68,8 +68,14 @@ def _starts_statement(text: str, units: list[Unit], position: int, opened: int) 
     unit, before = units[position], units[position - 1]
     if before.norm == ";" or _is_item_number(units, position):
         return True
+    if _answers_for_side(units, position) and (
+        before.norm == "," or (before.norm == ":" and at(units, position - 2).kind in HEADS)
+    ):
+        return True
     if before.norm == "," and position > opened + 1:
         return _is_label(units, position) and units[position - 2].kind is not Kind.SITE
+    if before.norm in ("no", "nil") and at(units, position - 2).norm == ":" and _is_label(units, position):
+        return True
     if before.norm in _OPEN or unit.norm in JOINERS or not (unit.norm[:1].isalpha() or unit.kind is Kind.SIZE):
         return False
     continues = before.kind is Kind.SIDE and at(units, position - 2).norm != "the"
@@ -78,12 +84,19 @@ def _starts_statement(text: str, units: list[Unit], position: int, opened: int) 
     if _is_label(units, position) and not (before.kind is Kind.QUALITY and position == opened + 1):
         return True
     written, previous = text[unit.start : unit.end].split()[0], text[before.start : before.end].split()[-1]
-    said = any(earlier.kind in (*HEADS, Kind.SIZE) or earlier.norm == ":" for earlier in units[opened:position])
+    said = any(
+        earlier.kind in (*HEADS, Kind.SIZE, Kind.ASPECT) or earlier.norm == ":" for earlier in units[opened:position]
+    )
     if not said:
         return False
     if unit.norm in ("there", "no") or (unit.norm == "the" and (before.kind is not Kind.WORD or before.norm in SEEN)):
         return unit.norm != "no" or at(units, position + 1).norm not in ("longer", "change", "", ".")
-    capitalised = written.istitle() and previous[-1:].isalnum() and not previous.istitle()
+    capitalised = (
+        written.istitle()
+        and not (written.isupper() and previous.isupper())
+        and previous[-1:].isalnum()
+        and not previous.istitle()
+    )
     if (
         capitalised
         and (unit.kind is not Kind.WORD or unit.norm in _STARTERS)
@@ -93,6 +106,10 @@ def _starts_statement(text: str, units: list[Unit], position: int, opened: int) 
             not (unit.is_a("Doppler ultrasound", "blood flow") or before.kind is Kind.QUALITY) or unit.kind is Kind.SITE
         )
     return _is_new_subject(units, position, opened)
+
+
+def _answers_for_side(units: list[Unit], position: int) -> bool:
+    return units[position].kind is Kind.SIDE and at(units, position + 1).norm in (":", "-", "=")
 
 
 def _extends(site: Unit, unit: Unit) -> bool:
@@ -126,6 +143,8 @@ def _is_new_subject(units: list[Unit], position: int, opened: int) -> bool:
         or (has_subject and before.kind in (Kind.STATE, Kind.SIZE, Kind.ASPECT))
     )
     site = position + (units[position].kind is Kind.SIDE)
+    if before.kind is Kind.ENTITY and site > position and at(units, site).kind is Kind.ENTITY:
+        return True
     if not complete or at(units, site).kind is not Kind.SITE:
         return False
     following = at(units, site + 1)

@@ -83,7 +83,7 @@ class Concept:
     def may_lie_in(self, site: "Concept") -> bool:
         """Whether this finding can take over a site that was named for something else."""
         if self.usual_site:
-            return self.usual_site.is_related(site)
+            return self.usual_site.is_related(site) or (self.usual_site.is_region and site.is_region)
         return not any(site.is_under(unlikely) for concept in self.lineage for unlikely in concept.unlikely_in)
 
 

@@ -85,15 +85,15 @@ def _matches(tokens: Sequence[Token], lexicon: Lexicon, names: Sequence[Span]) -
             chosen.append(match)
         elif match.last > chosen[-1].last and match.last - match.first > chosen[-1].last - chosen[-1].first:
             chosen[-1] = match
-    return [match for match in chosen if not _is_number_sign(tokens, match)]
+    return [match for match in chosen if not _is_accident(tokens, match)]
 
 
-def _is_number_sign(tokens: Sequence[Token], match: Match[Cue | str]) -> bool:
-    """ "No. 5" and "May 12" are no cues."""
-    norms = [token.norm for token in tokens[match.first : match.first + 3]] + ["", ""]
-    return (norms[0] == "no" and norms[1] in ".#" and norms[2].isdecimal()) or (
-        norms[0] == "may" and norms[1].isdecimal()
-    )
+def _is_accident(tokens: Sequence[Token], match: Match[Cue | str]) -> bool:
+    """Whether the words only look like a cue: "No. 5", "May 12", and the dash in "pelvis - free air"."""
+    first, second, third = ([token.norm for token in tokens[match.first : match.first + 3]] + ["", ""])[:3]
+    if first == "-":
+        return tokens[match.first].end < tokens[match.first + 1].start if second else False
+    return (first == "no" and second in (".", "#") and third.isdecimal()) or (first == "may" and second.isdecimal())
 
 
 def _cues(sentence: Sentence, matches: list[Match[Cue | str]]) -> list[_Found]:
@@ -130,12 +130,21 @@ def _is_open(sentence: Sentence, earlier: _Found, match: Match[Cue | str]) -> bo
     return sentence.forward(earlier.match.last, limit, cue.reach == "List")[1] > match.first
 
 
+def _answers(sentence: Sentence, match: Match[Cue | str]) -> bool:
+    """Whether the cue answers a label, as on a form: "Fever: no", or in a table just "Fever no"."""
+    if not match.first:
+        return False
+    in_table = match.first <= 4 and sentence.norms[match.first :] in (["no"], ["no", "."], ["nil"], ["nil", "."])
+    return sentence.norms[match.first - 1] in (":", "-", "?", "=", "|") or (
+        in_table and not sentence.has("Opener", match.first - 1)
+    )
+
+
 def _looks_forward(sentence: Sentence, match: Match[Cue | str], cue: Cue) -> bool:
     if cue.direction == "Backward" or match.last == len(sentence.tokens):
         return False
     following = sentence.norms[match.last]
-    answers = match.first > 0 and sentence.norms[match.first - 1] in (":", "-", "?", "=")
-    if not following[:1].isalnum() and (answers or following in ",.;)"):
+    if not following[:1].isalnum() and (_answers(sentence, match) or following in ",.;)"):
         return False
     if cue.direction != "Either":
         return True
@@ -151,7 +160,7 @@ def _scope(sentence: Sentence, match: Match[Cue | str], cue: Cue, before: int, a
         first = match.last + (sentence.norms[match.last : match.last + 1] == ["-"])
         return first, min(first + 1, len(sentence.tokens))
     if not _looks_forward(sentence, match, cue):
-        answers = match.first > 0 and sentence.norms[match.first - 1] in (":", "-", "?", "=")
+        answers = _answers(sentence, match)
         return sentence.backward(match.first, before) if answers or cue.direction != "Forward" else (0, 0)
     first, last = sentence.forward(match.last, after, cue.reach == "List")
     if cue.direction == "Around":

@@ -49,6 +49,7 @@ class Sentence:
     def forward(self, first: int, limit: int, lists: bool) -> tuple[int, int]:
         """The scope that starts at `first` and ends by `limit`. With `lists`, a bare comma does not end it."""
         limit = min(limit, first + MAX_SCOPE)
+        bulleted = self._is_bulleted(first, limit)
         while first < limit and self.norms[first] in (":", "-", ","):
             first += 1
         # "Likely due to a stone" and "may be secondary to a stone" reach the stone.
@@ -60,11 +61,15 @@ class Sentence:
         ):
             first = start = start + 1
         limit = self._hard_end(first, limit)
-        joints = self._joints(first + 1, limit)
+        joints = [at for at in self._joints(first + 1, limit) if not (bulleted and self.norms[at] == "-")]
         for joint, following in zip(joints, [*joints[1:], limit], strict=False):
             if self._starts_statement(first, joint, following, limit, lists):
                 return self._trimmed(first, joint)
         return self._trimmed(first, limit)
+
+    def _is_bulleted(self, first: int, limit: int) -> bool:
+        """Whether a list's bullets have run into one line: "no evidence of: - stones - sludge"."""
+        return any(self.norms[at : at + 2] == [":", "-"] for at in range(first, min(first + 5, limit)))
 
     def _joints(self, first: int, limit: int) -> list[int]:
         depth, joints = 0, []
@@ -102,7 +107,15 @@ class Sentence:
         closed = self.within("Disjunction", first, joint) or self.within("Observation", first + 1, joint)
         observed = self.within("Observation", after, following) and "," not in self.norms[first:joint]
         measured = any(token.is_number for token in self.tokens[after:following])
-        return opens or closed or observed or measured or not lists
+        return opens or closed or observed or measured or self._describes(after, following) or not lists
+
+    def _describes(self, first: int, last: int) -> bool:
+        """Whether a participle makes a terse statement of the part: "wall thickened", "dilated duct"."""
+        words = [position for position in range(first, last) if self.tokens[position].is_word]
+        ends = words[:1] + words[-1:] if len(words) > 1 else []
+        return any(
+            self.norms[at].endswith("ed") and len(self.norms[at]) > 5 and not self.has("Observation", at) for at in ends
+        )
 
     def _predicates(self, first: int, joint: int, following: int) -> bool:
         """Whether the part has a verb of its own. "Is seen" after a list belongs to the whole list."""
