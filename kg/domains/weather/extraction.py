@@ -82,7 +82,7 @@ class _Reader:
         if end - start > MAX_SENTENCE_CHARACTERS:
             limit = f"{MAX_SENTENCE_CHARACTERS:,} characters"
             raise TooLargeError(f"the bulletin {self._id} has a sentence of more than {limit}")
-        items = self._known.lexicon(self._guide.language).items(self._text, start, end)
+        items = self._known.lexicon(self._guide.language).items(self._text, start, end) if end > start else []
         if not items:
             return []
         items = NumberReader(items, self._guide, self._known.units).read()
@@ -163,6 +163,8 @@ class _Reader:
         if claim.place is None and not claim.excluding:
             return _WHOLE_REGION
         zones, complete = self._zones_of(claim.place, claim.within) if claim.place else ((Zone(),), True)
+        if not claim.excluding:
+            return Scope(zones, (), complete)
         excluded = [self._zones_of(place, claim.within) for place in claim.excluding]
         if not all(known for _, known in excluded):
             return Scope((), (), False)
@@ -191,7 +193,7 @@ class _Reader:
             self._name(claim.within) if claim.within else None,
             tuple(map(self._name, claim.excluding)),
             scope,
-            tuple(dict.fromkeys(word.name for word in claim.qualifiers)),
+            tuple(dict.fromkeys(word.name for word in claim.qualifiers)) if claim.qualifiers else (),
             claim.implied,
             _reason(claim, scope, period),
         )

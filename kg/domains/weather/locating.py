@@ -11,6 +11,7 @@ from kg.domains.weather.places import Place
 _SOFT = roles("filler, article, qualifier, time, in, to, of, sign, hedge, also")
 _HANGING = roles("with, that, where, then, veer, hedge")
 _BEFORE_PLACE = roles("filler, article, time, in, comma")
+_ACTING = roles("break, except, subject, focus, comparative, hedge, then, there, latter")
 _ELLIPSIS = roles("hedge, also, focus")
 
 
@@ -39,8 +40,10 @@ class Locator:
             elif at in self._at:
                 self._claim(at, self._at[at])
                 self._gap = []
-            else:
+            elif item.role in _ACTING:
                 self._link(at, item)
+            else:
+                self._gap.append(item.role)
         self._close(self._fallback())
         self._claims.sort(key=lambda claim: claim.at)
 

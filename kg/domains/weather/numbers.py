@@ -35,17 +35,17 @@ class NumberReader:
 
     def read(self) -> list[Item]:
         found: list[Item] = []
-        at = 0
-        while at < len(self._items):
-            item = self._items[at]
-            if item.role == "digits" or item.text in _DASHES or not _OPENERS.isdisjoint(item.senses):
-                after = self._clock(at, found) or self._quantity(at, found)
-                if after:
-                    at = after
-                    continue
-            found.append(item)
-            at += 1
-        return found
+        done = 0
+        openers = [
+            at
+            for at, item in enumerate(self._items)
+            if item.role == "digits" or item.text in _DASHES or not _OPENERS.isdisjoint(item.senses)
+        ]
+        for at in openers:
+            if at >= done:
+                found += self._items[done:at]
+                done = self._clock(at, found) or self._quantity(at, found) or at
+        return found + self._items[done:]
 
     def _at(self, at: int) -> Item:
         return self._items[at] if at < len(self._items) else EDGE
