@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kg.errors import KgError
+from kg import InputError, KgError, KnowledgeGraph
+from kg.cli.options import reading, store_path, writing
 
 if TYPE_CHECKING:
     from kg.text.documents import Document
@@ -48,3 +49,12 @@ def documents(paths: list[Path]) -> Iterator[Batch]:
     yield batch
     if batch.exit_code:
         raise typer.Exit(batch.exit_code)
+
+
+def optional_graph(store: Path | None, data: list[Path] | None, save: bool) -> KnowledgeGraph:
+    """The graph of a text command that can use one: the store or the `--data` files, else an empty graph."""
+    if save and data:
+        raise InputError("--save writes to a store, which --data leaves out")
+    if save:
+        return writing(store)
+    return reading(store, data) if store or data or store_path(None).is_dir() else KnowledgeGraph()

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kg import InputError, KnowledgeGraph
-from kg.cli.documents import SaveOption, documents
-from kg.cli.options import DataOption, JsonOption, StoreOption, reading, store_path, writing
+from kg import InputError
+from kg.cli.documents import SaveOption, documents, optional_graph
+from kg.cli.options import DataOption, JsonOption, StoreOption
 from kg.cli.output import json_lines, note, table
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ def requirements(
     pipeline()
     shown = Format.JSON if json else format or _SUFFIXES.get(output.suffix.lower() if output else "", Format.TABLE)
     totals = Totals()
-    with _graph(store, data, save) as graph, documents(docs or []) as batch, ExitStack() as stack:
+    with optional_graph(store, data, save) as graph, documents(docs or []) as batch, ExitStack() as stack:
         _redirect(stack, output, chain(docs or (), corpus or (), ontology or (), shapes or (), data or ()))
         if expand is not None:
             found = graph.expand_concept(expand, corpus=corpus or (), ontology=ontology or (), starter=starter)
@@ -104,15 +104,6 @@ def requirements(
         failures = totals.gaps + totals.violations + (totals.warnings if fail_on is FailOn.WARNING else 0)
         if failures and fail_on is not FailOn.NEVER:
             raise typer.Exit(1)
-
-
-def _graph(store: Path | None, data: list[Path] | None, save: bool) -> KnowledgeGraph:
-    """The graph whose saved requirements give suggestions; an empty one where there is no store."""
-    if save and data:
-        raise InputError("--save writes to a store, which --data leaves out")
-    if save:
-        return writing(store)
-    return reading(store, data) if store or data or store_path(None).is_dir() else KnowledgeGraph()
 
 
 def _redirect(stack: ExitStack, output: Path | None, inputs: Iterable[Path]) -> None:

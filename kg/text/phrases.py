@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from kg.text.tokens import Token, tokenize
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
-class Match(Generic[T]):
+class Match(NamedTuple, Generic[T]):
     """A phrase at `tokens[first:last]` and `text[start:end]`, with every value that was added under it."""
 
     first: int
@@ -58,24 +57,34 @@ class PhraseMatcher(Generic[T]):
 
     def find(self, tokens: Sequence[Token]) -> list[Match[T]]:
         """The longest matches from left to right, none overlapping."""
-        matches: list[Match[T]] = []
-        for match in self.find_all(tokens):
-            if not matches or match.first >= matches[-1].last:
-                matches.append(match)
-            elif match.first == matches[-1].first:
-                matches[-1] = match
+        keys, matches, resume = self._keys(tokens), [], 0
+        for first, opening in enumerate(keys):
+            if first >= resume and opening in self._root.children and (ends := self._walk(tokens, keys, first)):
+                resume, values = ends[-1]
+                matches.append(Match(first, resume, tokens[first].start, tokens[resume - 1].end, values))
         return matches
 
     def find_all(self, tokens: Sequence[Token]) -> Iterator[Match[T]]:
         """Every match, nested and overlapping ones too, by start and then by length."""
-        keys = [self._key(token.norm) for token in tokens]
+        keys = self._keys(tokens)
         for first, opening in enumerate(keys):
-            node = self._root.children.get(opening)
-            last = first + 1
-            while node is not None:
-                if node.values:
-                    yield Match(first, last, tokens[first].start, tokens[last - 1].end, node.values)
-                if last + 1 < len(keys) and keys[last] == "-" and tokens[last].start == tokens[last - 1].end:
-                    last += 1
-                node = node.children.get(keys[last]) if last < len(keys) else None
+            if opening in self._root.children:
+                for last, values in self._walk(tokens, keys, first):
+                    yield Match(first, last, tokens[first].start, tokens[last - 1].end, values)
+
+    def _keys(self, tokens: Sequence[Token]) -> list[str]:
+        norms = [token.norm for token in tokens]
+        return norms if self._key is str else list(map(self._key, norms))
+
+    def _walk(self, tokens: Sequence[Token], keys: list[str], first: int) -> list[tuple[int, tuple[T, ...]]]:
+        """Where the phrases that start at `first` end, with their values."""
+        ends, last, count = [], first + 1, len(keys)
+        node = self._root.children.get(keys[first])
+        while node is not None:
+            if node.values:
+                ends.append((last, node.values))
+            if last + 1 < count and keys[last] == "-" and tokens[last].start == tokens[last - 1].end:
                 last += 1
+            node = node.children.get(keys[last]) if last < count else None
+            last += 1
+        return ends

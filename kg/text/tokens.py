@@ -1,6 +1,7 @@
 """Tokens with character offsets, for English and Spanish."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from kg.text.folding import fold
@@ -16,6 +17,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _new = tuple.__new__  # a third of the cost of calling a named tuple's class
+_fold_word = lru_cache(maxsize=20_000)(fold)
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -62,7 +64,7 @@ def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Token]:
     ['rinon', ':', '10,5', 'x', '4', 'cm']
     """
     found = _TOKEN.finditer(text, start, len(text) if end is None else end)
-    lower = str.lower if text.isascii() else fold
+    lower = str.lower if text.isascii() else _fold_word
     return [_new(Token, (*match.span(), word := match[0], lower(word))) for match in found]
 
 

@@ -17,7 +17,8 @@ _NOISE = re.compile(
 )
 # A comma where a line really ended: "seen.,The", "Normal,Liver", "stones,2. Cyst".
 _COMMA = re.compile(
-    r"(?<=[.:]),|(?<=[.:]\s),|(?<=[.:]\s\s),|,(?=\d\.\s|[-*•]\s)|(?<=\w),(?=[A-Z][a-z]|[A-Za-z][A-Za-z /]{1,30}(?::| - ))"
+    r"(?<=[.:]),|(?<=[.:]\s),|(?<=[.:]\s\s),|,(?=\d\.\s|[-*•]\s)"
+    r"|(?<=\w),(?=[A-Z][a-z]|[A-Za-z][A-Za-z /]{1,30}(?::| - ))"
 )
 # Nothing at all where a line ended: "no stonesLiver".
 _GLUED = re.compile(
