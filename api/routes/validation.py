@@ -99,7 +99,7 @@ async def validate(workers: Workers, request: ValidateRequest | None = None) -> 
 def guard_status(graph: Graph) -> GuardStatus:
     """Whether writes are guarded."""
     policy = graph.guard_policy
-    return GuardStatus(on=policy is not None, fail_on=policy and policy.fail_on, existing=None)
+    return GuardStatus(on=policy is not None, fail_on=policy.fail_on if policy else None, existing=None)
 
 
 @router.post("/guard")

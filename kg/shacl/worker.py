@@ -28,6 +28,7 @@ def _graph(triples: Iterable[Sequence[Term]]) -> rdflib.Graph:
 
 def answer(request: dict[str, Any]) -> dict[str, Any]:
     """The triples of the validation report, or those that the rules add."""
+    found: Any
     try:
         data, shapes = _graph(request["data"]), _graph(request["shapes"])
         if request["task"] == "rules":

@@ -185,3 +185,12 @@ def test_nesting_past_the_limit_is_refused():
     assert len(check(nested(99) + ":S99 sh:class :C .")) == 1
     with pytest.raises(TooLargeError):
         check(nested(2000))
+
+
+def test_routes_through_nested_property_shapes_are_counted_and_not_walked():
+    shapes = ":P0 sh:targetNode :a ." + "".join(f":P{n} sh:path :p ; sh:property :P{n + 1} ." for n in range(70))
+    text = f"{shapes} :P70 sh:path :p . :a :p :a, :b . :b :p :a, :b ."
+    assert check(text + ":P70 sh:minCount 2 .").conforms
+    assert len(check(text + ":P3 sh:minCount 3 .")) == 8
+    with pytest.raises(TooLargeError):
+        check(text + ":P70 sh:minCount 3 .")
