@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import logging
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -23,8 +22,6 @@ if TYPE_CHECKING:
     from kg.store.formats.reading import Progress
     from kg.store.formats.writing import OnLoss
     from kg.store.snapshot import Snapshot
-
-_LOGGED_PROBLEMS = 20
 
 
 @dataclass(frozen=True)
@@ -65,6 +62,7 @@ class Files(Core):
         """
         from kg.store import formats
         from kg.store.formats import objects
+        from kg.store.formats.problems import report_problems
 
         if replace and graph is None:
             raise InputError("--replace needs --graph, the graph to replace")
@@ -89,7 +87,7 @@ class Files(Core):
             if replace:
                 transaction.remove(transaction.snapshot.match(g=target))
             transaction.add(reading)
-            _report(reading.problems, report)
+            report_problems(reading.problems, report)
             if reading.problems and not reading.count:
                 raise InputError(f"nothing could be loaded: {reading.problems[0]}")
             for name, prefixes in reading.bindings.items():
@@ -185,11 +183,3 @@ class Files(Core):
         if name and snapshot.terms.id(name) not in snapshot.graphs():
             raise NotFoundError(f"there is no graph {name}")
         return exported(snapshot, name, graphs=graphs)
-
-
-def _report(problems: list[Problem], report: Callable[[Problem], None] | None) -> None:
-    log = logging.getLogger("kg")
-    for problem in problems if report else problems[:_LOGGED_PROBLEMS]:
-        (report or log.warning)(problem)
-    if not report and len(problems) > _LOGGED_PROBLEMS:
-        log.warning("and %d more problems", len(problems) - _LOGGED_PROBLEMS)

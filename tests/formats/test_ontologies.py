@@ -16,11 +16,12 @@ AXIOMS = {
     "SubClassOf(:A ObjectSomeValuesFrom(ObjectInverseOf(:p) ObjectComplementOf(:B)))": """
         :A rdfs:subClassOf [ a owl:Restriction ; owl:onProperty [ owl:inverseOf :p ] ;
             owl:someValuesFrom [ a owl:Class ; owl:complementOf :B ] ] .""",
-    "EquivalentClasses(:A ObjectUnionOf(ObjectMinCardinality(2 :p :B) DataMaxCardinality(1 :d) ObjectHasSelf(:p)))": """
+    "EquivalentClasses(:A ObjectUnionOf(ObjectMinCardinality(2 :p :B) DataSomeValuesFrom(:d xsd:int) "
+    "ObjectHasSelf(:p)))": """
         :A owl:equivalentClass [ a owl:Class ; owl:unionOf (
             [ a owl:Restriction ; owl:onProperty :p ; owl:minQualifiedCardinality "2"^^xsd:nonNegativeInteger ;
               owl:onClass :B ]
-            [ a owl:Restriction ; owl:onProperty :d ; owl:maxCardinality "1"^^xsd:nonNegativeInteger ]
+            [ a owl:Restriction ; owl:onProperty :d ; owl:someValuesFrom xsd:int ]
             [ a owl:Restriction ; owl:onProperty :p ; owl:hasSelf true ] ) ] .""",
     'DataPropertyRange(:d DatatypeRestriction(xsd:int xsd:minInclusive "01"^^xsd:int))': """
         :d rdfs:range [ a rdfs:Datatype ; owl:onDatatype xsd:int ;

@@ -257,3 +257,37 @@ def test_contexts_come_from_allowed_hosts_only(host, tmp_path):
     path.write_text(needing(f"{url}/own.jsonld"))
     assert rows(path) == [QUAD]  # from the copy beside the file
     assert asked == ["/context", "/away", "/local"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        b'<a:a> <a:p> "caf\xe9" .\n<a:a> <a:p> "kept" .',
+        b'<a:g> { <a:a> <a:p> "kept" .\n',
+        b'<a:g> { <a:a> <a:p> "kept" .\n<a:a> <a:p',
+        b'@base <http://a b/> .\n<a> <p> 1 .\n<a:a> <a:p> "kept" .',
+        b'@prefix x: <http://a b/> .\nx:a x:p 1 .\n<a:a> <a:p> "kept" .',
+    ],
+)
+def test_skipping_past_faults_that_reach_beyond_a_statement(text):
+    reading = read(data=text, skip_bad=True)
+    assert reading.frame()["o"].to_list() == ['"kept"']
+    assert reading.problems
+
+
+def test_an_empty_xml_language_undoes_the_inherited_one():
+    body = '<rdf:Description rdf:about="urn:a" e:p="a"><e:p xml:lang="">b</e:p><e:p>c</e:p></rdf:Description>'
+    text = RDF_XML.format(body).replace("<rdf:RDF", '<rdf:RDF xml:lang="es"')
+    assert sorted(row[2] for row in rows(data=text)) == ['"a"@es', '"b"', '"c"@es']
+
+
+def test_a_repeated_json_key_is_reported():
+    reading = read(data='{"@id": "urn:a", "urn:p": "first", "urn:p": "last"}')
+    assert reading.frame()["o"].to_list() == ['"last"']
+    assert "'urn:p' twice" in reading.problems[0].cause
+
+
+def test_obo_as_people_type_it():
+    typed = '[Term]\n\nid:X:1! me\n name:  Hi!\nsynonym: "s" exact\nis_a: X:2!parent\n'
+    clean = '[Term]\nid: X:1\nname: Hi\\!\nsynonym: "s" EXACT []\nis_a: X:2\n'
+    assert rows(data=typed) == rows(data=clean)

@@ -30,9 +30,9 @@ class BlankLabels:
 
     def apply(self, frame: pl.DataFrame) -> pl.DataFrame:
         """The next frame of the document, relabelled."""
-        is_blank = pl.col("s", "o", "g").str.starts_with("_:")
-        if (rows := frame.filter(pl.any_horizontal(is_blank))).height:
-            terms = rows.select(term=pl.concat_list("s", "o", "g").explode()).to_series()
+        s, o, g = (frame[name].str.starts_with("_") for name in "sog")
+        if (has_blank := s | o | g).any():
+            terms = frame.filter(has_blank).select(term=pl.concat_list("s", "o", "g").explode()).to_series()
             old = terms.filter(terms.str.starts_with("_:")).unique(maintain_order=True)
             numbers = self._numbers
             new = self._stem + pl.Series([numbers.setdefault(label, len(numbers)) for label in old]).cast(pl.String)

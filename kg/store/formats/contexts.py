@@ -31,13 +31,20 @@ class Contexts:
     def parse(self, text: str | bytes, name: str) -> Any:
         """JSON text as a tree."""
         try:
-            return json.loads(text)
+            return json.loads(text, object_pairs_hook=self._object)
         except json.JSONDecodeError as error:
             raise ParseError(Problem(name, error.lineno, f"not valid JSON: {error.msg}")) from None
         except ValueError as error:
             raise ParseError(Problem(name, None, f"not valid JSON: {error}")) from None
         except RecursionError:
             raise self._document.too_deep("JSON values", self._max_depth) from None
+
+    def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        members = dict(pairs)
+        if len(members) < len(pairs):
+            for key in dict.fromkeys(key for key, value in pairs if members[key] != value):
+                self._document.note(None, f"an object has the key {key!r} twice; only its last value counts")
+        return members
 
     def line_of(self, value: str) -> int | None:
         """The first line of the document that holds this string."""
@@ -56,8 +63,10 @@ class Contexts:
         for key, value in tree.items():
             if key == "@context":
                 tree[key] = self._context(value, location, depth + 1)
-            elif isinstance(value, _CONTAINERS):
+            elif isinstance(value, _CONTAINERS) and key != "@value":
                 tree[key] = self.inline(value, location, depth + 1)
+            elif isinstance(value, _CONTAINERS) and _depth_over(value, self._max_depth - depth):
+                raise self._document.too_deep("JSON values", self._max_depth)
         return tree
 
     def _context(self, context: Any, location: str | None, depth: int) -> Any:
@@ -113,6 +122,14 @@ class Contexts:
         if not path.is_file():
             raise self._document.error(self.line_of(reference), f"the context file {reference} does not exist")
         return path.read_bytes(), url
+
+
+def _depth_over(tree: Any, limit: int) -> bool:
+    if not isinstance(tree, _CONTAINERS):
+        return False
+    return limit < 0 or any(
+        _depth_over(item, limit - 1) for item in (tree.values() if isinstance(tree, dict) else tree)
+    )
 
 
 def _download(url: str, settings: Settings) -> tuple[bytes, str]:

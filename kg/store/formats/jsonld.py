@@ -35,7 +35,7 @@ def read_jsonld(document: Document) -> Iterator[pl.DataFrame]:
             raise document.error(None, cause_of(error)) from None
         document.prefixes.update(parser.prefixes)
         for quad in _with_losses(expanded, document.base, frame.height):
-            if ":" not in quad.predicate.value:
+            if ":" not in quad.predicate.value or " " in quad.predicate.value:
                 keys[quad.predicate.value] = None
             elif fault := next(_ill_formed(quad), None):
                 document.bad(contexts.line_of(fault), f"{fault!r} is not a valid IRI or language tag")

@@ -79,6 +79,8 @@ def _split(data: bytes, graphs: bool) -> _Block:
         return _Block(len(undecoded), None, list(enumerate(undecoded)))
     line = pl.col("line")
     is_plain = lines.select(line.str.contains(_PLAIN_LINE[graphs]) & ~line.str.contains(_IMPLIED_DATATYPE)).to_series()
+    if is_plain.all():
+        return _Block(lines.height, split_lines(lines.lazy(), graphs=graphs).collect(), [])
     others = lines.select(line.cast(pl.Binary)).with_row_index().filter(~is_plain).rows()
     plain = split_lines(lines.filter(is_plain).lazy(), graphs=graphs).collect()
     return _Block(lines.height, plain, others)

@@ -20,8 +20,8 @@ _POSITION = re.compile(r"^Parser error (?:at|between) line \d+[^:]*: ")
 
 def split_lines(lines: pl.LazyFrame, *, graphs: bool) -> pl.LazyFrame:
     """The terms in a `line` column of canonical N-Triples or, with `graphs`, N-Quads."""
-    parts = pl.col("line").str.strip_suffix(" .").str.splitn(" ", 3).struct.rename_fields(["s", "p", "o"])
-    terms = lines.select(parts).unnest("line")
+    parts = pl.col("line").str.splitn(" ", 3).struct.rename_fields(["s", "p", "o"])
+    terms = lines.select(parts).unnest("line").with_columns(pl.col("o").str.strip_suffix(" ."))
     if not graphs:
         return terms.with_columns(g=pl.lit(""))
     ending = pl.col("o").str.extract(_GRAPH_AT_END, 0).fill_null("")

@@ -1,9 +1,13 @@
 """What can be wrong with a file, and where."""
 
+import logging
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from kg.errors import InputError
+
+_LOGGED_PROBLEMS = 20
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,15 @@ class Problem:
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
+
+
+def report_problems(problems: list[Problem], report: Callable[[Problem], None] | None = None) -> None:
+    """Give each problem to `report`, or else the first few to the log."""
+    log = logging.getLogger("kg")
+    for problem in problems if report else problems[:_LOGGED_PROBLEMS]:
+        (report or log.warning)(problem)
+    if not report and len(problems) > _LOGGED_PROBLEMS:
+        log.warning("and %d more problems", len(problems) - _LOGGED_PROBLEMS)
 
 
 class ParseError(InputError):

@@ -14,6 +14,7 @@ from kg.store.formats.xmltree import Element, batches, shell_of
 
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _ROOT = f"{{{_RDF}}}RDF"
+_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _QUOTED = re.compile(r"'(.*)':", re.S)
 _TOO_DEEP = etree.XPath(
     f"boolean(//*[@r:parseType='Triple'][count(ancestor::*[@r:parseType='Triple']) >= {MAX_TERM_DEPTH}])",
@@ -28,6 +29,9 @@ def read_rdfxml(document: Document) -> Iterator[pl.DataFrame]:
             root = _wrapped(root, document)
         document.prefixes.update({name or "": iri for name, iri in root.nsmap.items()})
         data = etree.tostring(root, encoding="utf-8")
+        if b'xml:lang=""' in data:
+            _spell_out_languages(root)
+            data = etree.tostring(root, encoding="utf-8")
         if b'parseType="Triple"' in data and _TOO_DEEP(root):
             raise document.too_deep("triple terms", MAX_TERM_DEPTH)
         try:
@@ -41,9 +45,22 @@ def _wrapped(root: Element, document: Document) -> Element:
     """A lone description may stand without rdf:RDF, but other XML would be read as nonsense."""
     if _RDF not in root.nsmap.values() or etree.QName(root).localname.lower() in ("html", "svg"):
         raise document.error(root.sourceline, f"this XML is not RDF: its root is <{etree.QName(root).localname}>")
-    wrapper = etree.Element(_ROOT, nsmap=root.nsmap)  # type: ignore[arg-type]
+    wrapper = etree.Element(_ROOT, nsmap=root.nsmap)
     wrapper.append(root)
     return wrapper
+
+
+def _spell_out_languages(root: Element) -> None:
+    """Do without `xml:lang=""`, which pyoxigraph rejects, by handing inherited languages down to the other branches."""
+    for element in root.xpath("descendant-or-self::*[@xml:lang='']"):
+        for ancestor in reversed(list(element.iterancestors())):
+            if language := ancestor.attrib.pop(_LANG, None):
+                for name in list(ancestor.attrib):
+                    if name.startswith("{") and not name.startswith((f"{{{_RDF}}}", _LANG.removesuffix("lang"))):
+                        etree.SubElement(ancestor, name).text = ancestor.attrib.pop(name)
+                for child in ancestor:
+                    child.set(_LANG, child.get(_LANG, language))
+        del element.attrib[_LANG]
 
 
 def _sound_quads(root: Element, node: Element, document: Document) -> list[ox.Quad]:
@@ -81,4 +98,5 @@ def _line_of(error: SyntaxError, statement: Element) -> int | None:
     """The line of the attribute value that the parser quotes, or else of the property."""
     quoted = _QUOTED.search(error.msg)
     holders = (element for element in statement.iter() if quoted and quoted[1] in element.attrib.values())
-    return next(holders, statement).sourceline
+    line: int | None = next(holders, statement).sourceline
+    return line

@@ -16,7 +16,7 @@ from kg.store.columns import quad_frame
 from kg.store.formats.ahead import ahead
 from kg.store.formats.blanks import BlankLabels
 from kg.store.formats.document import Document
-from kg.store.formats.problems import ParseError, Problem
+from kg.store.formats.problems import ParseError, Problem, report_problems
 from kg.store.formats.sources import Source, SourceLike, find_sources
 from kg.store.formats.syntaxes import Syntax, syntax_named
 from kg.store.snapshot import Snapshot
@@ -90,8 +90,8 @@ class Reading:
         before = self.count
         try:
             frames = getattr(import_module(f"{__package__}.{module}"), function)(document, **options)
-            frames = ahead(frames) if document.source.size > _WORTH_A_THREAD else frames
-            yield from (labels.apply(frame) for frame in frames if frame.height)
+            frames = (labels.apply(frame) for frame in frames if frame.height)
+            yield from ahead(frames) if document.source.size > _WORTH_A_THREAD else frames
         except ParseError as error:
             if not self.skip_bad:
                 raise
@@ -141,4 +141,7 @@ def read_snapshot(
     """One or more files, or the text in `data`, as a snapshot that belongs to no store."""
     several = isinstance(sources, Iterable) and not isinstance(sources, str | io.IOBase)
     given = cast(Iterable[SourceLike], sources if several else [sources])
-    return Snapshot.of(read(*given, data=data, format=format, base=base))
+    reading = read(*given, data=data, format=format, base=base)
+    snapshot = Snapshot.of(reading)
+    report_problems(reading.problems)
+    return snapshot

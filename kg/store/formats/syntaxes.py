@@ -46,7 +46,7 @@ _COMMENTS = r"(?:\s|#[^\r\n]*)*+"
 _XML_START = re.compile(r"\s*<(?:\?xml|!--|!DOCTYPE|[\w.:-]+\s+[\w.:-]+\s*=|(?:rdf:RDF|Ontology|html)\s*>)", re.I)
 _XML_ROOT = re.compile(r"<!--.*?-->|<(?:[\w.-]+:)?([\w.-]+)([^>]*)", re.S)
 _SIGNS = (
-    ("jsonld", re.compile(r'\s*(?:\{\s*["}]|\[\s*\{|\[\s*\]\s*$)')),
+    ("jsonld", re.compile(r'\s*(?:\{\s*(?:"|\}\s*$)|\[\s*\{|\[\s*\]\s*$)')),
     ("ofn", re.compile(_COMMENTS + r"(?:Prefix|Ontology)\s*\(")),
     ("obo", re.compile(r"(?:\s|![^\r\n]*)*+(?:(?:format-version|data-version|ontology):\s|\[(?:Term|Typedef)\])")),
 )

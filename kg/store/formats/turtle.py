@@ -12,7 +12,8 @@ import pyoxigraph as ox
 from kg.store.formats.document import Document
 from kg.store.formats.oxigraph import cause_of, check_term_depth, frames_of
 
-_BAD_TERM = "urn:ontoloom:bad-term"
+_BAD_TERM = "ontoloom-bad-term:"
+"""Stands in for a bad IRI. As a scheme, it also marks every IRI made from a bad prefix or base."""
 _TERM_REPAIR_ROUNDS = 8
 _TERM_FAULT = re.compile(r"IRI code point|IRI percent|has not been declared|Invalid (?:host|port|character)")
 _ONE_TERM = re.compile(r'<[^<>"\r\n]*>|[\w.-]*:\S*')
@@ -61,7 +62,7 @@ def read_turtle(document: Document, *, graphs: bool) -> Iterator[pl.DataFrame]:
             yield frame
     except SyntaxError as error:
         raise document.error(error.lineno, cause_of(error)) from None
-    document.prefixes.update({name: iri for name, iri in parser.prefixes.items() if iri != _BAD_TERM})
+    document.prefixes.update({name: iri for name, iri in parser.prefixes.items() if not iri.startswith(_BAD_TERM)})
 
 
 def _errors(parser: ox.QuadParser) -> Iterator[SyntaxError]:
@@ -82,7 +83,9 @@ def _repair(document: Document, syntax: ox.RdfFormat) -> bytes:
     """
 
     def parse(text: str) -> ox.QuadParser:
-        return ox.parse(check_term_depth(text.encode(), document), syntax, base_iri=document.base)
+        return ox.parse(
+            check_term_depth(text.encode(errors="surrogateescape"), document), syntax, base_iri=document.base
+        )
 
     def is_sound(header: str, statement: str) -> bool:
         return (
@@ -90,7 +93,7 @@ def _repair(document: Document, syntax: ox.RdfFormat) -> bytes:
             is None
         )
 
-    text = document.text()
+    text = b"".join(document.chunks()).decode(errors="surrogateescape")
     rounds = 0
     while errors := list(_errors(parser := parse(text))):
         rounds += 1
@@ -102,7 +105,7 @@ def _repair(document: Document, syntax: ox.RdfFormat) -> bytes:
             raise document.error(errors[0].lineno, cause_of(errors[0]))
         text = mended
     document.problems.sort(key=lambda problem: problem.line or 0)
-    return text.encode()
+    return text.encode(errors="surrogateescape")
 
 
 def _mend(
@@ -112,6 +115,7 @@ def _mend(
     line_starts = [0, *(match.end() for match in _LINE_END.finditer(text))]
     statements = list(_statements(text))
     starts = [start for start, _ in statements]
+    is_open = [token[0] for token in _TOKEN.finditer(text) if token.lastgroup == "brace"][-1:] == ["{"]
 
     def position(line: int | None, column: int | None) -> int:
         return line_starts[min(line or 1, len(line_starts)) - 1] + (column or 1) - 1
@@ -120,13 +124,16 @@ def _mend(
     done = handled = 0
     for error in errors:
         start, end = position(error.lineno, error.offset), position(error.end_lineno, error.end_offset)
-        first, last = statements[max(bisect_right(starts, start) - 1, 0)]
-        if first < handled or (handled and is_sound(text[first:last])):
+        first, last = statements[max(bisect_right(starts, start) - 1, 0)] if statements else (0, 0)
+        if not handled and _after_space(text, start) == len(text) and is_open and text[first:last][-1:] in ".":
+            document.note(error.lineno, "the file ends inside a graph")
+            return text + "\n}"
+        if first < handled or start > last or (handled and is_sound(text[first:last])):
             continue
         handled = last
         if spare_statements and _TERM_FAULT.search(error.msg) and _ONE_TERM.fullmatch(text, start, end):
             document.note(error.lineno, f"{cause_of(error)} in {text[start:end]}")
-            replacement = f"<{_BAD_TERM}>"
+            replacement = f"<{_BAD_TERM}//term/>"
         else:
             start, end = first, last
             top, bottom = bisect_right(line_starts, start), bisect_right(line_starts, end - 1)

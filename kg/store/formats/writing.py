@@ -5,6 +5,7 @@ import gzip
 import lzma
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -98,6 +99,6 @@ def write(
     if not isinstance(out, str | os.PathLike):
         out.writelines(document)
         return
-    compressor = _COMPRESSORS.get(Path(out).suffix.lower(), lambda file: file)
+    compressor: Callable[[IO[bytes]], Any] = _COMPRESSORS.get(Path(out).suffix.lower(), nullcontext)
     with replacing(out) as draft, draft.open("wb") as file, compressor(file) as stream:
         stream.writelines(document)

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any, TypeAlias
 
 from lxml import etree
 
 from kg.errors import TooLargeError
 from kg.store.formats.document import Document
 
-Element = etree._Element
+Element: TypeAlias = Any
+"""An lxml element. The library's type stubs get too much of it wrong to be used."""
 
 _LIMITS = re.compile(r"Excessive depth|amplification|entity reference loop", re.I)
 _POSITION = re.compile(r", line \d+, column \d+$")
@@ -19,10 +21,10 @@ def batches(document: Document, container: str) -> Iterator[Element]:
 
     External entities and DTDs are never fetched.
     """
-    parser = etree.XMLPullParser(
+    parser: Any = etree.XMLPullParser(
         events=("start",),
         tag=container,
-        resolve_entities="internal",
+        resolve_entities="internal",  # type: ignore[arg-type]
         no_network=True,
         huge_tree=True,
         remove_comments=True,
@@ -55,6 +57,4 @@ def batches(document: Document, container: str) -> Iterator[Element]:
 
 def shell_of(element: Element) -> Element:
     """A copy of an element with its attributes and namespaces, but no content."""
-    shell = etree.Element(element.tag, dict(element.attrib), element.nsmap)  # type: ignore[arg-type]
-    shell.sourceline = min(element.sourceline or 1, 65535)  # type: ignore[assignment]
-    return shell
+    return etree.Element(element.tag, dict(element.attrib), element.nsmap)

@@ -86,7 +86,7 @@ class Statements:
         pattern = rf"^(?P<first>{QUOTED})(?P<rest>[^\[]*)(?:\[(?P<xrefs>.*)\])?$"
         clauses = self._parts(clauses, pattern, '"text" [cross-references]')
         words = pl.col("rest").str.extract_all(r"\S+")
-        first_word = words.list.get(0, null_on_oob=True)
+        first_word = words.list.get(0, null_on_oob=True).str.to_uppercase()
         has_scope = first_word.is_in(list(obo.SYNONYM_PROPERTIES)).fill_null(False)
         scope = pl.when(has_scope).then(first_word).otherwise(tag.replace_strict(_OLD_SYNONYMS, default="RELATED"))
         is_synonym = tag.str.ends_with("synonym")

@@ -3,13 +3,15 @@
 import polars as pl
 
 from kg.store.formats.document import Document
-from kg.store.formats.obo.vocabulary import HEADER, STANZA_TYPES
+from kg.store.formats.obo.vocabulary import HEADER, LINK_TAGS, STANZA_TYPES
 
 QUOTED = r'"(?:[^"\\]|\\.)*"'
 _QUALIFIER = rf'[^\s=,{{}}"]+ *= *(?:{QUOTED}|[^\s,{{}}"]+)'
 _VALUE = rf"^((?:{QUOTED}|\\.|[^\\])*?)(?: *\{{ *({_QUALIFIER}(?: *,? *{_QUALIFIER})*) *\}})?(?:[ \t]+!.*)?$"
 _ESCAPES = {"\\" + chr(code): chr(code) for code in range(0x20, 0x7F) if not chr(code).isalnum()}
 _ESCAPES |= {"\\n": "\n", "\\t": "\t", "\\r": "\r", "\\W": " "}
+_IDENTIFIER_TAGS = ("id", "relationship", "intersection_of", "union_of", *(tag for _, tag in LINK_TAGS))
+"""In these, `!` starts a comment even with no space before it. In free text it is often meant as a character."""
 _OLD_TAGS = {"xref_analog": "xref", "xref_unknown": "xref", "xref_unk": "xref", "use_term": "consider"}
 
 
@@ -60,6 +62,8 @@ def read_clauses(document: Document) -> pl.DataFrame:
 def _without_comments(clauses: pl.DataFrame) -> pl.DataFrame:
     """Part each value from its qualifiers and its comment. Only a few need the slow, full pattern."""
     value = pl.col("value")
+    unspaced = pl.when(pl.col("tag").is_in(_IDENTIFIER_TAGS)).then(value).str.replace(r'^([^"\\!]*[^"\\! ])!', "$1 !")
+    clauses = clauses.with_columns(value=pl.coalesce(unspaced, value))
     intricate = value.str.contains(r'\{|["\\].*!|\t!') & (pl.col("tag") != "owl-axioms")
     parted = clauses.with_columns(parts=pl.when(intricate).then(value).str.extract_groups(_VALUE))
     plain = pl.when(pl.col("tag") == "owl-axioms").then(value).otherwise(value.str.split(" !").list.first())
