@@ -1,0 +1,1 @@
+"""Other people's ontologies, kept in the store with their history, and ranked by quality."""

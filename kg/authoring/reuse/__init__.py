@@ -1,0 +1,1 @@
+"""From a corpus to a module: terms, recommended ontologies, reused concepts."""
