@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from kg import InputError, KgError, KnowledgeGraph
-from kg.cli.documents import Batch, DocsArgument, SaveOption, documents
-from kg.cli.options import DataOption, JsonOption, StoreOption, reading, store_path, writing
+from kg.cli.documents import Batch, DocsArgument, SaveOption, documents, optional_graph
+from kg.cli.options import DataOption, JsonOption, StoreOption
 from kg.cli.output import json_lines, note, table
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def extract(
     json: JsonOption = False,
 ) -> None:
     """Read each bulletin's header and statements."""
-    with _graph(store, data, save) as graph, documents(docs) as batch:
+    with optional_graph(store, data, save) as graph, documents(docs) as batch:
         bulletins: Iterable[Bulletin] = _bulletins(graph, batch, guide, ontology)
         if save:
             graph.save_weather(bulletins := list(bulletins))
@@ -100,7 +100,7 @@ def observations(
     json: JsonOption = False,
 ) -> None:
     """Read daily observations, and sum up what was read."""
-    with _graph(store, data, save) as graph:
+    with optional_graph(store, data, save) as graph:
         options = _table_options(unit, date_order, decimal, encoding, sheet, station)
         found = graph.weather_observations(files, ontology=ontology or (), save=save, **options)
         known = graph.weather_knowledge(ontology or ())
@@ -152,7 +152,7 @@ def verify(
         raise InputError(f"{output} is one of the inputs; write to another file")
     groups = [name.strip() for name in by.split(",") if name.strip() not in ("", "none")]
     options = _table_options(unit, date_order, decimal, encoding, sheet, station)
-    with _graph(store, data, save) as graph, documents(docs) as batch:
+    with optional_graph(store, data, save) as graph, documents(docs) as batch:
         with graph.transaction("Save a weather verification") if save else nullcontext():
             found = None
             if observations:
@@ -162,15 +162,6 @@ def verify(
                 graph.save_weather(bulletins := list(bulletins))
             result = graph.weather_verify(bulletins, found, by=groups, ontology=ontology or (), save=save)
         _write(result, None if json else shown, output)
-
-
-def _graph(store: Path | None, data: list[Path] | None, save: bool) -> KnowledgeGraph:
-    """The graph whose definitions and observations count; an empty one where there is no store."""
-    if save and data:
-        raise InputError("--save writes to a store, which --data leaves out")
-    if save:
-        return writing(store)
-    return reading(store, data) if store or data or store_path(None).is_dir() else KnowledgeGraph()
 
 
 def _bulletins(

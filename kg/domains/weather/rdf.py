@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from decimal import Decimal
-from itertools import chain, islice
+from itertools import chain
 from urllib.parse import quote
 
 import polars as pl
@@ -19,7 +19,7 @@ from kg.errors import InputError
 from kg.store import columns, terms
 from kg.store.snapshot import Snapshot
 from kg.store.terms import RDF, RDFS, SKOS, XSD, Term, from_python, literal
-from kg.text.annotation import TEXT, Annotation, Triple, annotation_triples, document_node
+from kg.text.annotation import TEXT, Annotation, Triple, annotation_triples, document_node, triple_frames
 
 _OBSERVATION = "<https://w3id.org/ontoloom/observation/"
 _DAY = "<https://w3id.org/ontoloom/day/"
@@ -53,9 +53,7 @@ def _period(period: Period, owner: Term) -> Iterator[Triple]:
 
 def bulletin_frames(bulletins: Iterable[Bulletin]) -> Iterator[pl.DataFrame]:
     """Bulletins as quad frames of bounded size."""
-    triples = chain.from_iterable(map(_bulletin, bulletins))
-    while chunk := list(islice(triples, 200_000)):
-        yield columns.quad_frame(chunk)
+    return triple_frames(chain.from_iterable(map(_bulletin, bulletins)))
 
 
 def _bulletin(bulletin: Bulletin) -> Iterator[Triple]:
