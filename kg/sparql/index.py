@@ -14,6 +14,7 @@ from kg.store.snapshot import Snapshot
 from kg.store.terms import UNNAMED, Term
 
 _CHUNK = 200_000
+_Selector = tuple[Term | None, ...]
 
 
 class Index:
@@ -88,23 +89,27 @@ def _gone(triples: pl.DataFrame, default: Snapshot) -> pl.DataFrame:
 
 def relevant(query: tree.Query, scope: Scope) -> tuple[pl.DataFrame, pl.DataFrame] | None:
     """The id frames of default and named quads that a query's patterns can match; None if it needs them all."""
-    wanted: tuple[set[tuple[Term | None, ...]], ...] = set(), set()
-    pending: list[tuple[object, bool]] = [(query, False)]
+    default: set[_Selector] = set()
+    named: set[_Selector] = set()
+    pending: list[tuple[object, str | None]] = [(query, None)]
     while pending:
-        root, is_named = pending.pop()
+        root, graph = pending.pop()
         for node in tree.walk(root, skip=(tree.Graph, tree.Triple, tree.Values)):
             if isinstance(node, tree.Graph):
-                pending.append((node.pattern, True))
+                pending.append((node.pattern, node.name))
+            elif isinstance(node, tree.Triple) and graph:
+                named.update((*selector, _constant(graph)) for selector in _selectors(node))
             elif isinstance(node, tree.Triple):
-                wanted[is_named].update(_selectors(node))
+                default.update(_selectors(node))
     most = _first_rows(query, scope)
-    if most is None and any((None, None, None) in selectors for selectors in wanted):
+    if most is None and scope.dataset is None and not all(map(any, default | named)):
         return None
-    default, named = (
-        pl.concat([match(*selector) for selector in selectors]) if selectors else NO_QUADS
-        for match, selectors in zip((scope.match, scope.match_named), wanted, strict=True)
-    )
-    return default.drop("g").slice(0, most), named
+    triples = pl.concat([scope.match(*selector) for selector in default] or [NO_QUADS]).drop("g")
+    return triples.slice(0, most), pl.concat([scope.match_named(*selector) for selector in named] or [NO_QUADS])
+
+
+def _constant(node: tree.Term) -> Term | None:
+    return node if isinstance(node, str) and not tree.is_variable(node) else None
 
 
 def _first_rows(query: tree.Query, scope: Scope) -> int | None:
@@ -126,14 +131,11 @@ def _first_rows(query: tree.Query, scope: Scope) -> int | None:
     return min((limit + query.offset) * len(scope.snapshot.graphs()), len(scope.snapshot))  # graphs may repeat a triple
 
 
-def _selectors(triple: tree.Triple) -> list[tuple[Term | None, ...]]:
-    subject, value = (
-        node if isinstance(node, str) and not tree.is_variable(node) else None
-        for node in (triple.subject, triple.object)
-    )
+def _selectors(triple: tree.Triple) -> list[_Selector]:
+    subject, value = _constant(triple.subject), _constant(triple.object)
     path = triple.predicate
     if isinstance(path, str):
-        return [(subject, None if tree.is_variable(path) else path, value)]
+        return [(subject, _constant(path), value)]
     # An empty path between variables matches every node, and a negated set any predicate.
     is_anchored = (subject or value) and isinstance(path, paths.ZeroOrMore | paths.ZeroOrOne)
     if (may_be_empty(path) and not is_anchored) or paths.Negated in map(type, tree.walk(path)):

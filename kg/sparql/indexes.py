@@ -89,7 +89,8 @@ class Indexes:
             return None
         if (found := relevant(query, scope)) is None:
             return None
-        graphs = scope.graph_names if tree.Graph in map(type, tree.walk(query, skip=tree.Values)) else []
+        graphs = {node.name for node in tree.walk(query, skip=tree.Values) if isinstance(node, tree.Graph)}
+        graphs = set(scope.graph_names if any(map(tree.is_variable, graphs)) else filter(scope.has_graph, graphs))
         size, shelf = len(scope.snapshot), self._shelf(kind, scope)
         cost = found[0].height + found[1].height + len(graphs)
         if shelf and not shelf.exists():

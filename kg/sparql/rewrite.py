@@ -214,6 +214,8 @@ def _holds_blank(values: Values) -> bool:
 
 def _binds_graph_everywhere(variable: str, pattern: Group) -> bool:
     """Whether `GRAPH ?g { pattern }` means the same as giving ?g to each triple pattern in it."""
+    if not pattern.parts:
+        return True
     if variable in tree.walk(tuple(part for part in pattern.parts if not isinstance(part, Triple))):
         return False
     for node in tree.walk(pattern):

@@ -30,12 +30,14 @@ class Scope:
             return self.default.match(s, p, o)
         return self.snapshot.match(s, p, o, self.snapshot.terms.ids(self.dataset.default))
 
-    def match_named(self, s: Selector = None, p: Selector = None, o: Selector = None) -> pl.DataFrame:
-        """The same in the named graphs."""
-        if self.dataset is None:
-            quads = self.snapshot.match(s, p, o)
-            return quads.filter(quads["g"] != UNNAMED_ID)
-        return self.snapshot.match(s, p, o, self.snapshot.terms.ids(self.dataset.named))
+    def match_named(
+        self, s: Selector = None, p: Selector = None, o: Selector = None, g: Selector = None
+    ) -> pl.DataFrame:
+        """The id frame of the matching quads of named graphs."""
+        if g is None and self.dataset is not None:
+            g = self.snapshot.terms.ids(self.dataset.named)
+        quads = self.snapshot.match(s, p, o, g)
+        return quads.filter(quads["g"] != UNNAMED_ID)
 
     @cached_property
     def graph_names(self) -> list[Term]:

@@ -43,7 +43,10 @@ def test_a_light_query_indexes_only_what_it_matches(stored, fills):
     count = process(stored)
     assert count(parse_query("SELECT ?o { <e:s7> ?p ?o }")) == 7
     count(parse_query("SELECT * { ?s ?p ?o } LIMIT 5"))
-    assert fills == [1, 5]
+    stored.update("INSERT DATA { GRAPH <e:g> { <e:a> <e:p> 1, 2 } }")
+    assert count(parse_query("SELECT (COUNT(*) AS ?n) { GRAPH <e:g> { ?s ?p ?o } }")) == 2
+    assert count(parse_query("SELECT (COUNT(*) AS ?n) FROM <e:g> { ?s ?p ?o }")) == 2
+    assert fills == [1, 5, 2, 2]
 
 
 def test_the_index_is_filled_once_for_all_processes_and_writes(stored, fills):
