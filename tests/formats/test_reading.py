@@ -265,6 +265,7 @@ def test_contexts_come_from_allowed_hosts_only(host, tmp_path):
         b'<a:a> <a:p> "caf\xe9" .\n<a:a> <a:p> "kept" .',
         b'<a:g> { <a:a> <a:p> "kept" .\n',
         b'<a:g> { <a:a> <a:p> "kept" .\n<a:a> <a:p',
+        b'@prefix x: <a:>\n\nx:a x:p "kept" .',
         b'@base <http://a b/> .\n<a> <p> 1 .\n<a:a> <a:p> "kept" .',
         b'@prefix x: <http://a b/> .\nx:a x:p 1 .\n<a:a> <a:p> "kept" .',
     ],
@@ -291,3 +292,7 @@ def test_obo_as_people_type_it():
     typed = '[Term]\n\nid:X:1! me\n name:  Hi!\nsynonym: "s" exact\nis_a: X:2!parent\n'
     clean = '[Term]\nid: X:1\nname: Hi\\!\nsynonym: "s" EXACT []\nis_a: X:2\n'
     assert rows(data=typed) == rows(data=clean)
+
+
+def test_rdf_attributes_without_a_namespace():
+    assert rows(data=SAMPLES["rdf"].replace("rdf:about", "about")) == [QUAD]

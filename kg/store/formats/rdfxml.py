@@ -37,6 +37,7 @@ def read_rdfxml(document: Document) -> Iterator[pl.DataFrame]:
         try:
             frame = frame_of(ox.parse(data, ox.RdfFormat.RDF_XML, base_iri=document.base), graphs=False)
         except SyntaxError:
+            _qualify_old_attributes(root)
             frame = frame_of([quad for node in root for quad in _sound_quads(root, node, document)], graphs=False)
         yield frame
 
@@ -61,6 +62,13 @@ def _spell_out_languages(root: Element) -> None:
                 for child in ancestor:
                     child.set(_LANG, child.get(_LANG, language))
         del element.attrib[_LANG]
+
+
+def _qualify_old_attributes(root: Element) -> None:
+    """RDF/XML accepts five of its attributes without a namespace, as documents of 1999 wrote them."""
+    for name in ("ID", "about", "resource", "parseType", "type"):
+        for element in root.xpath(f"//*[@{name}][not(ancestor::*[@*[local-name()='parseType']='Literal'])]"):
+            element.set(f"{{{_RDF}}}{name}", element.attrib.pop(name))
 
 
 def _sound_quads(root: Element, node: Element, document: Document) -> list[ox.Quad]:

@@ -17,6 +17,7 @@ _BAD_TERM = "ontoloom-bad-term:"
 _TERM_REPAIR_ROUNDS = 8
 _TERM_FAULT = re.compile(r"IRI code point|IRI percent|has not been declared|Invalid (?:host|port|character)")
 _ONE_TERM = re.compile(r'<[^<>"\r\n]*>|[\w.-]*:\S*')
+_DIRECTIVE_WITHOUT_STOP = re.compile(r"@(?:prefix\s+[\w.-]*:|base)\s*<[^<>\s]*>(?=\s+$)")
 _LINE_END = re.compile(r"\r\n?|\n")
 _SPACE = re.compile(r"(?:\s|#[^\r\n]*)*+")
 _TOKEN = re.compile(
@@ -131,6 +132,11 @@ def _mend(
         if first < handled or start > last or (handled and is_sound(text[first:last])):
             continue
         handled = last
+        if directive := _DIRECTIVE_WITHOUT_STOP.match(text, first, start):
+            document.note(
+                bisect_right(line_starts, first), "a directive lacks its full stop; it was read as if it had one"
+            )
+            return "".join([*pieces, text[done : directive.end()], " .", text[directive.end() :]])
         if spare_statements and _TERM_FAULT.search(error.msg) and _ONE_TERM.fullmatch(text, start, end):
             document.note(error.lineno, f"{cause_of(error)} in {text[start:end]}")
             replacement = f"<{_BAD_TERM}//term/>"
