@@ -26,6 +26,9 @@ The [+cyst] is not [-tender].
 No [-flow] within the [+mass].
 No [-mass] in the [+liver] suspicious for [-metastasis].
 No evidence of the [-cyst].
+The study is negative for [-stones].
+We have not seen any [-stones].
+None of the [+cysts] has a [-septum].
 Not only [+stones] but also [+sludge].
 No change in the [+cyst], no [-ascites].
 He denies chills, no [-change in vision].

@@ -36,6 +36,7 @@ def find_heads(statement: Statement, previous: Head | None, rules: RuleDetector)
     heads.sort(key=lambda head: head.position)
     _doubt_unseen(units, heads)
     _read_what_absence_means(units, heads)
+    _doubt_alternatives(units, heads)
     attach_aspects(units, heads)
     return [
         head for head in heads if is_about_this_examination(units, head) and not _refers_back(units, head, previous)
@@ -90,8 +91,12 @@ def _implicit(units: list[Unit], heads: list[Head]) -> list[Head]:
             if not any(head.concept.label == "post-void residual" for head in heads):
                 unit.read_as(known["post-void residual"])
                 found.append(Head(position, Span(unit.start, unit.end), known["post-void residual"]))
-        elif unit.norm in ("negative", "clear") and not heads and at(units, position + 1).norm not in ("for", "of"):
-            if unit.norm == "negative" or at(units, position + 1).norm in ("", "."):
+        elif (
+            unit.norm in ("negative", "neg", "clear")
+            and not heads
+            and at(units, position + 1).norm not in ("for", "of")
+        ):
+            if unit.norm != "clear" or at(units, position + 1).norm in ("", "."):
                 found.append(Head(position, Span(unit.start, unit.end), known["normal finding"]))
         elif unit.norm in ("not", "cannot", "absent", "longer") and not _has_entity_subject(units, position, heads):
             last = position + (unit.norm != "absent")
@@ -188,6 +193,15 @@ def _read_what_absence_means(units: list[Unit], heads: list[Head]) -> None:
         elif head.concept.label == "surgical absence" and _has_entity_subject(units, head.position, heads):
             earlier.status = Status.ABSENT if head.status is Status.PRESENT else earlier.status
             heads.remove(head)
+
+
+def _doubt_alternatives(units: list[Unit], heads: list[Head]) -> None:
+    """Of "a polyp or a stone", neither is known to be there."""
+    stated = [head for head in heads if head.concept.kind is Kind.ENTITY and head.status is Status.PRESENT]
+    for earlier, head in pairwise(stated):
+        words = {unit.norm for unit in units[earlier.position + 1 : head.position] if unit.kind is not Kind.QUALITY}
+        if words - ARTICLES == {"or"}:
+            earlier.status = head.status = Status.UNCERTAIN
 
 
 def _is_said_of_lesion(units: list[Unit], earlier: Head, head: Head) -> bool:

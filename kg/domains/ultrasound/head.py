@@ -21,5 +21,7 @@ class Head:
     status: Status = Status.PRESENT
     qualities: list[Concept] = field(default_factory=list)
     places: list[Place] = field(default_factory=list)
+    side: str | None = None
+    """The side of a finding whose site is not known."""
     phrase: Phrase | None = None
     sizes: dict[Place | None, list[Size]] = field(default_factory=dict)

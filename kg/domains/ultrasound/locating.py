@@ -54,6 +54,7 @@ def locate(units: list[Unit], heads: list[Head], layout: Layout, context: Contex
             head.phrase.taken = True
     for index, head in enumerate(heads):
         side = layout.sides.get(units[head.position])
+        head.side = side or layout.side
         places = _stated_places(head) or _implied_places(units, head, heads[:index], layout, context, side)
         head.places = merged([_with_side(place, head, side, heads[:index], layout, context) for place in places])
 
@@ -119,7 +120,8 @@ def _leads_to(units: list[Unit], head: Head, heads: list[Head], phrase: Phrase, 
 def _moves_on(between: list[Unit], head: Head) -> bool:
     """Whether these words leave the finding behind. Its own denial does not: "is not seen in", "no X and no Y in"."""
     own = ("no", "not") if head.status is not Status.PRESENT else ()
-    return any(unit.norm in _ENDS_SEARCH and unit.norm not in own for unit in between)
+    words = between[between[0].norm == ":" :]
+    return any(unit.norm in _ENDS_SEARCH and unit.norm not in own for unit in words)
 
 
 def _stated_places(head: Head) -> list[Place]:
@@ -174,7 +176,7 @@ def _candidates(
             yield [Place(place.site.organ, place.side) for place in phrase.places]
     if any(
         unit.norm in _WHOLE_STUDY or unit.is_a("ultrasound examination")
-        for unit in units[head.position : head.position + 2]
+        for unit in units[max(0, head.position - 2 * (head.concept.kind is Kind.STATE)) : head.position + 2]
     ):
         return
     topics = _topic(head, context)

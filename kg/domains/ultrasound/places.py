@@ -228,6 +228,8 @@ def _after(units: list[Unit], position: int, word: str) -> bool:
 
 def _attach_trailing_side(units: list[Unit], position: int, side: str, phrases: list[Phrase], layout: Layout) -> None:
     """A side such as "on the left" goes to the size or the findings before it; opening a clause, to those after."""
+    if any(unit.norm in ("largest", "larger", "worse", "greater") for unit in units[max(0, position - 4) : position]):
+        return
     before = position - 1
     while at(units, before).norm in ("on", "the", "(", "in") or at(units, before).kind is Kind.ASPECT:
         before -= 1

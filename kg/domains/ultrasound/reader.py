@@ -126,11 +126,14 @@ def _is_foreign(units: list[Unit]) -> bool:
 def _move_on(units: list[Unit], heads: list[Head], layout: Layout, context: Context) -> None:
     """Remember the statement's topic for the next one."""
     found = [place for head in heads for place in head.places]
-    subjects = [
-        phrase
-        for phrase in layout.phrases
-        if not any(it.phrase is phrase and it.concept.kind is Kind.ENTITY for it in heads)
-    ]
+    # A site inside a list of denials, "no mass or ductal dilatation", is no new topic.
+    denial = next((position for position, unit in enumerate(units) if unit.norm in ("no", "without")), len(units))
+    asides = {
+        head.phrase
+        for head in heads
+        if head.concept.kind is Kind.ENTITY or (head.status is Status.ABSENT and head.position > denial)
+    }
+    subjects = [phrase for phrase in layout.phrases if phrase not in asides]
     named = [place for phrase in subjects for place in phrase.places]
     lesions = [it for it in heads if it.concept.kind is Kind.ENTITY and it.status is not Status.ABSENT]
     places = [place for place in named if not place.site.is_region]
@@ -204,7 +207,7 @@ def _of_head(head: Head, section: Section) -> Iterator[Finding]:
             status=head.status,
             site=_term(site) if site else None,
             organ=_term(site.organ) if site else None,
-            side=place.side if place else None,
+            side=place.side if place else head.side,
             section=section.kind,
             measurements=tuple(size.lengths for size in sizes if size.lengths),
             volume_ml=next((size.volume for size in sizes if size.volume is not None), None),

@@ -123,4 +123,6 @@ def _describes(units: list[Unit], paragraph: bool) -> bool:
         )
     ):
         return True
-    return has_finding and (paragraph or bool(words & SEEN) or "there" in words)
+    return has_finding and (
+        paragraph or bool(words & SEEN) or "there" in words or units[0].norm == "no" or Kind.SIZE in kinds
+    )

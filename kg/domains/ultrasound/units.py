@@ -21,7 +21,9 @@ SEEN = word_set(
     "visible apparent"
 )
 JOINERS = word_set(", and or nor / &")
-PREPOSITIONS = word_set("in within inside of at from involving throughout on along to into through around near")
+PREPOSITIONS = word_set(
+    "in within inside of at from involving throughout on along to into through around near surrounding over"
+)
 ARTICLES = word_set("the a an")
 
 

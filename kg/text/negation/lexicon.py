@@ -19,7 +19,7 @@ MAX_VARIANTS = 10_000
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _BOUNDING = {"FalseCue", "Name", "Continuation", "ScopeEnd"}
 _GRAMMAR = {"Conjunction", "Disjunction", "Attachment", "Opener", "Auxiliary", "Verb", "Observation"}
-_GRAMMAR |= {"Presupposition", "Evidence", "Adjunct"}
+_GRAMMAR |= {"Presupposition", "Evidence", "Adjunct", "Object"}
 
 
 @dataclass(frozen=True, slots=True)

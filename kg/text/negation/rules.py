@@ -142,7 +142,7 @@ def _answers(sentence: Sentence, match: Match[Cue | str]) -> bool:
 
 def _looks_forward(sentence: Sentence, match: Match[Cue | str], cue: Cue) -> bool:
     if cue.direction == "Backward" or match.last == len(sentence.tokens):
-        return False
+        return cue.reach != "Word" and sentence.has("Object", match.last) and not _answers(sentence, match)
     following = sentence.norms[match.last]
     if not following[:1].isalnum() and (_answers(sentence, match) or following in ",.;)"):
         return False

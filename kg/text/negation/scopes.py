@@ -158,7 +158,7 @@ class Sentence:
     def presupposed(self, first: int, last: int) -> list[tuple[int, int]]:
         """The definite noun phrases inside a scope."""
         parts = []
-        for start in range(first + 1, last):
+        for start in range(first, last):
             if self.has("Presupposition", start) and not self.has("Evidence", start):
                 stops = (at for at in range(start + 1, last) if self._ends_phrase(at) or self._leaves(start, at))
                 parts.append((start, next(stops, last)))
@@ -169,6 +169,7 @@ class Sentence:
         participle = position > start + 2 and (
             self.norms[position].endswith("ing") or self.has("Observation", position)
         )
+        participle = participle or self.has_verb(position, position + 1)
         return position in self._cues or participle or self.norms[position] in (*_BINDS_WITH, "/", "(")
 
     def _ends_phrase(self, position: int) -> bool:
