@@ -10,18 +10,21 @@ import os
 import shutil
 import weakref
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 import pyoxigraph as ox
-from filelock import FileLock, Timeout
 
 from kg.sparql.index import Index
 from kg.sparql.scope import Scope
 from kg.store.dictionary import Dictionary
 from kg.store.quads import Block
 from kg.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 _VERSION = f"1-{ox.__version__}"
 
@@ -32,7 +35,7 @@ class DiskIndex(Index):
     def __init__(self, scope: Scope, shelf: "Shelf", checkpoint: Path | None = None) -> None:
         self.folder = shelf.root / "private" / os.urandom(8).hex()
         self.folder.parent.mkdir(parents=True, exist_ok=True)
-        owner = FileLock(self.folder.with_suffix(".lock"), thread_local=False)
+        owner = _lock(self.folder.with_suffix(".lock"))
         owner.acquire()
         self.close = weakref.finalize(self, _remove, self.folder, owner, vars(self))
         if checkpoint:
@@ -46,7 +49,11 @@ class Shelf:
     def __init__(self, root: Path, kind: str) -> None:
         self.root = root
         self._published = root / f"{kind}-{_VERSION}"
-        self._lock = FileLock(root / f"{kind}.lock")
+        self._kind = kind
+
+    @cached_property
+    def _lock(self) -> "BaseFileLock":
+        return _lock(self.root / f"{self._kind}.lock")
 
     def exists(self) -> bool:
         return (self._published / "about.json").exists()
@@ -68,7 +75,7 @@ class Shelf:
         snapshot = index.scope.snapshot
         if not snapshot.lasting:
             return
-        with suppress(Timeout), self._lock.acquire(timeout=0):
+        with suppress(TimeoutError), self._lock.acquire(timeout=0):
             if self._about().get("revision", 0) > snapshot.revision:
                 return
             draft = self._published.with_name(f"draft-{self._published.name}")
@@ -108,10 +115,16 @@ class Shelf:
     def _sweep(self) -> None:
         """Remove the private folders of processes that were killed."""
         for path in self.root.glob("private/*.lock"):
-            with suppress(Timeout):
-                owner = FileLock(path, timeout=0)
-                owner.acquire()
+            with suppress(TimeoutError):
+                owner = _lock(path)
+                owner.acquire(timeout=0)
                 _remove(path.with_suffix(""), owner, {})
+
+
+def _lock(path: Path) -> "BaseFileLock":
+    from filelock import FileLock  # slow to import, and a light query needs no lock
+
+    return FileLock(path, thread_local=False)
 
 
 def _link_or_copy(source: str, target: str) -> None:
@@ -123,7 +136,7 @@ def _link_or_copy(source: str, target: str) -> None:
     return None
 
 
-def _remove(folder: Path, owner: FileLock, attributes: dict[str, object]) -> None:
+def _remove(folder: Path, owner: "BaseFileLock", attributes: dict[str, object]) -> None:
     attributes.pop("store", None)  # closes the database first
     shutil.rmtree(folder, ignore_errors=True)
     owner.release()
