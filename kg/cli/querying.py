@@ -111,7 +111,7 @@ def update(
     json: JsonOption = False,
 ) -> None:
     """Run a SPARQL update, as one revision or not at all."""
-    options = {"params": _params(param), "message": message, "base": base}
+    options: dict[str, Any] = {"params": _params(param), "message": message, "base": base}
     knowledge = writing(store, timeout=timeout, allow_hosts=allow_host)
     apply, source = (knowledge.apply_update, _standard_input()) if source == "-" else (knowledge.update, source)
     with limited_command(knowledge.settings.timeout, knowledge.settings.memory_mb):
