@@ -13,7 +13,7 @@ from kg.reason.hermit import Hermit
 from kg.reason.inferences import Closure
 from kg.reason.rules import Atom, Call, Rule
 from kg.store.formats import read_snapshot
-from kg.store.joins import solve
+from kg.store.joins import solve, variables
 from kg.store.snapshot import Snapshot
 from kg.store.terms import OWL, RDF, RDFS, Namespace, Term, is_blank, is_literal, lexical, local_name
 
@@ -39,7 +39,7 @@ def rule_tests(folder: Path, suite: str) -> Iterator[tuple[str, bool]]:
         premise = test / f"{test.name}.{'premisegraph' if conclusion.exists() else 'graph'}.ttl"
         found = closure(read_snapshot(premise), "owl-rl", trivial=True)
         if conclusion.exists():
-            yield test.name, solve(found.view(), _patterns(conclusion)).height > 0
+            yield test.name, _is_shown(found.view(), _patterns(conclusion))
         else:
             yield test.name, any(clashes(found))
 
@@ -64,6 +64,12 @@ def _patterns(file: Path) -> list[tuple[Term, Term, Term]]:
     graph = read_snapshot(file)
     rows = graph.decode(graph.triples()).rows()
     return [(_open(s), p, _open(o)) for s, p, o in rows]
+
+
+def _is_shown(view: Snapshot, patterns: list[tuple[Term, Term, Term]]) -> bool:
+    joined = [pattern for pattern in patterns if variables(pattern)]
+    plain = (view.triples(*pattern).height for pattern in patterns if pattern not in joined)
+    return all(plain) and solve(view, joined).height > 0
 
 
 def _open(term: Term) -> Term:
