@@ -1,0 +1,154 @@
+"""What speaks for or against a pair: names, rare words, codes, values and neighbours."""
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from kg.link.matching.records import PROPERTY, Records
+from kg.link.matching.retrieval import retrieve
+from kg.link.matching.vectors import Rows, Scores, Vectors, codes, grams, keys, stems, together, words
+from kg.store.terms import local_name
+
+Evidence = dict[str, Scores]
+"""A number from 0 to 1 for each pair, by the name of what it measures."""
+
+_MOST_FIELDS = 8  # on each side, the most used ones
+_FIELD_SAMPLE = 2000
+_MEASURED = r"\.\d|\p{Sc}"  # a price or a measurement, where near is nearly right; not a year or an identifier
+
+
+class Comparison:
+    """Two sets of records, ready to have any pairs compared."""
+
+    def __init__(self, left: Records, right: Records) -> None:
+        self.left, self.right = left, right
+        self._sizes = len(left), len(right)
+        shared = np.intersect1d(left.sorts, right.sorts)
+        # A list of things may be matched to a thesaurus, as long as neither has a better counterpart.
+        self._sorts = (left.sorts, right.sorts) if len(shared) else (left.sorts == PROPERTY, right.sorts == PROPERTY)
+        names = together(left.names, right.names)
+        self._keys = self._vectors(keys(names))
+        in_names, in_values = words(names), words(together(left.values, right.values))
+        self._name_words = self._vectors(stems(in_names)).weighted()
+        self._plain_words = self._vectors(in_names)
+        self._heads = self._vectors(in_names.group_by("side", "row").last())
+        self._spelling = self._grams(in_names, 3).weighted()
+        self._words = self._vectors(stems(pl.concat([in_names, in_values]))).weighted(2)
+        self._codes = self._vectors(codes(in_names)).weighted(2)
+        self._code_spelling = self._grams(codes(in_names), 4).weighted(2)
+        self._any_codes = self._grams(codes(pl.concat([in_names, in_values])), 4).weighted(3)
+        self._numbers = self._vectors(in_names.filter(pl.col("item").str.contains(r"^\d{1,4}$"))).weighted()
+
+    def candidates(self) -> pl.DataFrame:
+        """The pairs worth comparing: left, right."""
+        ways = self._keys.weighted(), self._spelling, self._words
+        sides = (sparse.hstack([getattr(way, side) for way in ways], format="csr") for side in ("left", "right"))
+        return retrieve(Vectors(*sides), self._sorts)
+
+    def neighbouring(self, matched: sparse.csr_array) -> pl.DataFrame:
+        """More pairs worth comparing: those whose neighbours are matched."""
+        return retrieve(self._neighbours(matched), self._sorts)
+
+    def by_text(self, left: Rows, right: Rows) -> Evidence:
+        spelling, alike = self._spelling.products(left, right), self._code_spelling.products(left, right)
+        return {
+            "same name": np.minimum(self._keys.products(left, right), 1),
+            "name words": self._name_words.products(left, right),
+            "name spelling": spelling,
+            "name within name": (self._plain_words.contained(left, right) == 1) * self._heads.products(left, right),
+            "rare words": self._words.products(left, right),
+            "same code": (self._codes.products(left, right) > 0).astype(np.float32),
+            "similar code": alike,
+            "code in text": np.sqrt(self._any_codes.products(left, right)),
+            "different code": self._codes.both(left, right) * (1 - alike),
+            "different number": self._numbers.both(left, right) * (1 - self._numbers.products(left, right)),
+        }
+
+    def by_neighbours(self, left: Rows, right: Rows, matched: sparse.csr_array) -> Evidence:
+        """`matched` holds the pairs taken so far."""
+        around = self._neighbours(matched)
+        shared = around.products(left, right)
+        return {"matched neighbours": shared, "different neighbours": around.both(left, right) * (1 - shared)}
+
+    def by_values(self, left: Rows, right: Rows, sure: tuple[Rows, Rows]) -> Evidence:
+        """For each two properties whose values agree on the `sure` pairs, how far they agree and differ."""
+        found: Evidence = {}
+        sample = tuple(rows[:: len(rows) // _FIELD_SAMPLE + 1] for rows in sure)
+        for mine, theirs in self._aligned(*sample):
+            texts = together(self.left.values.filter(field=mine), self.right.values.filter(field=theirs))
+            agreement, both = _agreement(texts, self._sizes, left, right, sure)
+            name = (
+                local_name(mine)
+                if local_name(mine) == local_name(theirs)
+                else f"{local_name(mine)}/{local_name(theirs)}"
+            )
+            found[f"similar {name}"], found[f"different {name}"] = agreement, both * (1 - agreement)
+        return found
+
+    def _vectors(self, items: pl.DataFrame) -> Vectors:
+        return Vectors.of(items, self._sizes)[0]
+
+    def _grams(self, items: pl.DataFrame, size: int) -> Vectors:
+        vectors, vocabulary = Vectors.of(items, self._sizes)
+        return vectors.through(grams(vocabulary, size))
+
+    def _neighbours(self, matched: sparse.csr_array) -> Vectors:
+        """Each record's matched neighbours, outgoing and incoming, in the right side's numbering."""
+        taken = sparse.diags_array(matched.sum(axis=0))
+        left = sparse.hstack([self.left.links @ matched, self.left.links.T @ matched], format="csr")
+        right = sparse.hstack([self.right.links @ taken, self.right.links.T @ taken], format="csr")
+        right.eliminate_zeros()
+        return Vectors(left, right).weighted()
+
+    def _aligned(self, left: Rows, right: Rows) -> list[tuple[str, str]]:
+        """Pairs of properties, each used once, whose values are more alike on these pairs than on shifted ones."""
+        sides = [
+            records.values.join(pl.DataFrame({"row": rows}, {"row": pl.UInt32}).with_row_index("pair"), on="row")
+            .select("field", "text", row="pair")
+            .partition_by("field", as_dict=True)
+            for records, rows in ((self.left, left), (self.right, right))
+        ]
+        mine, theirs = (
+            sorted(side.items(), key=lambda item: (-item[1].height, item[0]))[:_MOST_FIELDS] for side in sides
+        )
+        rows, gains = np.arange(len(left)), []
+        for (a,), first in mine:
+            for (b,), second in theirs:
+                pairs = np.tile(rows, 2), np.concatenate([rows, np.roll(rows, len(rows) // 2 + 1)])
+                agreement, both = _agreement(together(first, second), (len(rows),) * 2, *pairs, (rows[::2], rows[::2]))
+                if both[: len(rows)].sum() >= 10:
+                    true, shifted = (agreement[part][both[part]] for part in (slice(len(rows)), slice(len(rows), None)))
+                    gains.append((true.mean() - (shifted.mean() if len(shifted) else 0), str(a), str(b)))
+        chosen: list[tuple[str, str]] = []
+        for gain, a, b in sorted(gains, reverse=True):
+            if gain > 0.15 and all(a != x and b != y for x, y in chosen):
+                chosen.append((a, b))
+        return chosen
+
+
+def _agreement(
+    texts: pl.DataFrame, sizes: tuple[int, int], left: Rows, right: Rows, sure: tuple[Rows, Rows]
+) -> tuple[Scores, Rows]:
+    """How alike one property's values are in each pair, and whether both records have one."""
+    whole, values = Vectors.of(texts.rename({"text": "item"}), sizes)
+    both = whole.both(left, right)
+    if len(values) ** 2 <= texts.height * 4 and len(values) * 10 <= texts.height:
+        # Few values, such as venues: the sure pairs show which go together, however each side spells them.
+        seen = whole.left[sure[0]].T @ whole.right[sure[1]]
+        usual = sparse.diags_array(1 / np.maximum(seen.max(axis=1).toarray(), 1)) @ seen
+        return np.minimum(Vectors(whole.left @ usual, whole.right).products(left, right), 1), both
+    numbers = texts.with_columns(pl.col("text").str.replace_all(r"[\p{Sc},\s]", "").cast(pl.Float64, strict=False))
+    if numbers["text"].is_finite().sum() >= 0.9 * texts.height and texts["text"].str.contains(_MEASURED).mean() > 0.5:
+        return _closeness(numbers.filter(pl.col("text").is_finite()), sizes, left, right), both
+    return Vectors.of(words(texts), sizes)[0].weighted().products(left, right), both
+
+
+def _closeness(numbers: pl.DataFrame, sizes: tuple[int, int], left: Rows, right: Rows) -> Scores:
+    """One for equal numbers, falling with the share of all values that lie between the two."""
+    numbers = numbers.with_columns(pl.col("text").rank() / pl.len())
+    ranks = [np.full(size, np.nan) for size in sizes]
+    for side, rank in enumerate(ranks):
+        own = numbers.filter(side=side)
+        rank[own["row"].to_numpy()] = own["text"].to_numpy()
+    closeness: Scores = np.nan_to_num(np.exp(-8 * np.abs(ranks[0][left] - ranks[1][right])))
+    return closeness

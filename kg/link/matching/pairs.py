@@ -1,0 +1,47 @@
+"""Reading labelled pairs from a sheet."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from kg.errors import InputError
+from kg.mapping.sheets import read_sheet
+from kg.store.prefixes import Binding, Prefixes
+from kg.store.terms import Term
+
+_NAME = re.compile(r"<?[A-Za-z][\w+.-]*:\S+")
+_CURIE_MAP = re.compile(rb"""^#\s+([\w.-]+):\s+["']?(\w+:[^\s"']+)""", re.MULTILINE)
+_VERDICTS = dict.fromkeys(("1", "true", "yes", "y", "same", "match"), True)
+_VERDICTS |= dict.fromkeys(("0", "false", "no", "n", "not", "different"), False)
+_EQUIVALENCE = re.compile("exactMatch|sameAs|equivalent")
+
+
+def read_pairs(path: Path, prefixes: Prefixes) -> dict[tuple[Term, Term], bool]:
+    """Whether each pair is one thing, from SSSOM/TSV, or from two columns of IRIs and perhaps one of yes and no."""
+
+    def starts_the_table(cells: Sequence[str | None]) -> bool:
+        return "subject_id" in cells or sum(bool(_NAME.fullmatch((cell or "").strip())) for cell in cells) >= 2
+
+    sheet = read_sheet(path, is_header=starts_the_table)
+    rows = list(zip(sheet.rows, sheet.frame.rows(), strict=True))
+    if "subject_id" in sheet.headers:
+        declared = (Binding(a.decode(), b.decode(), path.name) for a, b in _CURIE_MAP.findall(path.read_bytes()))
+        prefixes = Prefixes(declared)
+        records = [(line, dict(zip(sheet.headers, row, strict=True))) for line, row in rows]
+        rows = [
+            (line, (row["subject_id"], row.get("object_id"), row.get("predicate_modifier")))
+            for line, row in records
+            if _EQUIVALENCE.search(row.get("predicate_id") or "")
+        ]
+    else:
+        rows.insert(0, (min(sheet.rows, default=2) - 1, tuple(sheet.headers)))
+    pairs = {}
+    for line, (left, right, *rest) in rows:
+        verdict = ((rest[0] if rest else None) or "yes").strip().lower()
+        try:
+            if not left or not right or verdict not in _VERDICTS:
+                raise InputError("expected two IRIs, and then yes, no or nothing")
+            pairs[f"<{prefixes.expand(left)}>", f"<{prefixes.expand(right)}>"] = _VERDICTS[verdict]
+        except InputError as error:
+            raise InputError(f"{path.name}, row {line}: {error}") from None
+    return pairs
