@@ -1,6 +1,7 @@
 """Run benchmarks, and with --write put their tables into docs/performance.md."""
 
 import argparse
+import compileall
 import re
 import tempfile
 from importlib import import_module
@@ -32,6 +33,8 @@ def main() -> None:
     parser.add_argument("--large", action="store_true", help="also the ten-times sizes and the slowest peers")
     parser.add_argument("--write", action="store_true", help="replace the tables in docs/performance.md")
     options = parser.parse_args()
+    for folder in ("kg", "api"):
+        compileall.compile_dir(ROOT / folder, quiet=1)  # as installing would
     for area in options.area or areas():
         print(f"== {area}", flush=True)
         with tempfile.TemporaryDirectory(prefix="ontoloom-benchmark-") as scratch:

@@ -19,6 +19,8 @@ from kg.link.matching.vectors import Rows, Scores
 # The model before any example has been seen; small inputs stay close to it.
 _PRIOR = {
     "same name": 2.0,
+    "same name in context": 2.0,
+    "few edits": 1.0,
     "name words": 3.0,
     "name spelling": 5.0,
     "name within name": 1.5,
@@ -33,9 +35,9 @@ _PRIOR = {
 }
 _PRIOR_BIAS = -7.0
 _PRIOR_FOR_VALUES = {"similar": 1.5, "different": -1.0}
-_TRUST_IN_PRIOR = 0.5
+_TRUST_IN_PRIOR = 1.0
 _FEWEST_EXAMPLES = 10
-_EXCLUSION = 0.8
+_EXCLUSION = 0.7
 _ROUNDS = 8
 _FAINTEST = -6.0
 
@@ -94,7 +96,7 @@ def self_taught(left: Rows, right: Rows, evidence: Evidence) -> Scores:
 
 
 def forest(left: Rows, right: Rows, evidence: Evidence, labels: Scores) -> Scores:
-    """The log-odds by a random forest. `labels` are 1, 0 or NaN; the rivals of a pair labelled 1 count as 0."""
+    """The log-odds by a random forest and `self_taught`. `labels` are 1, 0 or NaN; the rivals of a 1 count as 0."""
     from sklearn.ensemble import RandomForestClassifier
 
     same = labels == 1
@@ -107,7 +109,8 @@ def forest(left: Rows, right: Rows, evidence: Evidence, labels: Scores) -> Score
     table = np.column_stack([self_taught(left, right, evidence), *evidence.values()])
     model = RandomForestClassifier(100, min_samples_leaf=3, class_weight="balanced", random_state=0, n_jobs=-1)
     odds: Scores = logit(model.fit(table[known], same[known]).predict_proba(table)[:, 1].clip(0.002, 0.998))
-    return odds + table[:, 0] / 1000  # the forest gives many pairs one vote count; the other model breaks ties
+    # Labelled pairs do not show how many records have no partner, which the other model has estimated.
+    return (odds + table[:, 0]) / 2
 
 
 def _fitted(table: Scores, truth: npt.NDArray[np.bool_], importance: Scores, prior: Scores) -> Scores:

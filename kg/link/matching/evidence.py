@@ -2,17 +2,20 @@
 
 import numpy as np
 import polars as pl
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import cpdist
 from scipy import sparse
 
 from kg.link.matching.records import PROPERTY, Records
 from kg.link.matching.retrieval import retrieve
-from kg.link.matching.vectors import Rows, Scores, Vectors, codes, grams, keys, stems, together, words
+from kg.link.matching.vectors import Rows, Scores, Vectors, codes, grams, keys, stems, telling, together, words
 from kg.store.terms import local_name
 
 Evidence = dict[str, Scores]
 """A number from 0 to 1 for each pair, by the name of what it measures."""
 
 _MOST_FIELDS = 8  # on each side, the most used ones
+_COMMON = 0.05
 _FIELD_SAMPLE = 2000
 _MEASURED = r"\.\d|\p{Sc}"  # a price or a measurement, where near is nearly right; not a year or an identifier
 
@@ -27,7 +30,10 @@ class Comparison:
         # A list of things may be matched to a thesaurus, as long as neither has a better counterpart.
         self._sorts = (left.sorts, right.sorts) if len(shared) else (left.sorts == PROPERTY, right.sorts == PROPERTY)
         names = together(left.names, right.names)
-        self._keys = self._vectors(keys(names))
+        name_parts = telling(names)
+        self._keys = self._vectors(keys(name_parts))
+        self._cores = self._vectors(keys(pl.concat([name_parts, self._own_words(name_parts)])))
+        self._texts = [side.labels(np.arange(len(side))).fill_null("").str.to_lowercase() for side in (left, right)]
         in_names, in_values = words(names), words(together(left.values, right.values))
         self._name_words = self._vectors(stems(in_names)).weighted()
         self._plain_words = self._vectors(in_names)
@@ -50,11 +56,16 @@ class Comparison:
         return retrieve(self._neighbours(matched), self._sorts)
 
     def by_text(self, left: Rows, right: Rows) -> Evidence:
-        spelling, alike = self._spelling.products(left, right), self._code_spelling.products(left, right)
+        same = np.minimum(self._keys.products(left, right), 1)
+        alike = self._code_spelling.products(left, right)
+        texts = self._texts[0].gather(left).to_list(), self._texts[1].gather(right).to_list()
+        edits = cpdist(*texts, scorer=OSA.normalized_similarity, score_cutoff=0.7) * self._keys.both(left, right)
         return {
-            "same name": np.minimum(self._keys.products(left, right), 1),
-            "name words": self._name_words.products(left, right),
-            "name spelling": spelling,
+            "same name": same,
+            "same name in context": np.minimum(self._cores.products(left, right), 1),
+            "name words": np.maximum(self._name_words.products(left, right), same),
+            "name spelling": np.maximum(self._spelling.products(left, right), same),
+            "few edits": np.maximum((edits - 0.7).clip(0) / 0.3, same),
             "name within name": (self._plain_words.contained(left, right) == 1) * self._heads.products(left, right),
             "rare words": self._words.products(left, right),
             "same code": (self._codes.products(left, right) > 0).astype(np.float32),
@@ -84,6 +95,22 @@ class Comparison:
             )
             found[f"similar {name}"], found[f"different {name}"] = agreement, both * (1 - agreement)
         return found
+
+    def _own_words(self, parts: pl.DataFrame) -> pl.DataFrame:
+        """Names without what goes without saying: the words of what a record points to, and very common modifiers.
+
+        `Accepted paper`, a kind of `Paper`, is then the same as `Accepted contribution`, a kind of `Contribution`.
+        """
+        implied = []
+        for side, records in enumerate((self.left, self.right)):
+            own, links = parts.filter(side=side), records.links.tocoo()
+            edges = pl.DataFrame({"source": links.row, "row": links.col}).cast(pl.UInt32)
+            implied.append(edges.join(own, on="row").select("side", "item", row="source"))
+        share = pl.len().over("side", "item") / pl.col("text_number").n_unique().over("side")
+        modifies = ~pl.col("text_number").is_last_distinct()
+        own = parts.filter(~(modifies & (share > _COMMON)))
+        own = own.join(pl.concat(implied), on=["side", "row", "item"], how="anti", maintain_order="left")
+        return own.with_columns(pl.col("text_number") + parts.height)
 
     def _vectors(self, items: pl.DataFrame) -> Vectors:
         return Vectors.of(items, self._sizes)[0]

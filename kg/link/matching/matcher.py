@@ -107,7 +107,9 @@ class Matcher:
             )
         identical = mine.join(theirs, left_on="a", right_on="b").select(*_PAIRS, label=pl.lit(1.0))
         return (
-            pl.concat([identical, told.select(identical.columns)]).cast(pl.Schema(_PAIRS)).unique(list(_PAIRS), keep="first")
+            pl.concat([identical, told.select(identical.columns)])
+            .cast(pl.Schema(_PAIRS))
+            .unique(list(_PAIRS), keep="first")
         )
 
 

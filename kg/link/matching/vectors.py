@@ -115,11 +115,17 @@ def codes(words: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([words, rejoined]).filter(word.str.contains(_CODE), word.str.len_chars() > 3)
 
 
-def keys(texts: pl.DataFrame) -> pl.DataFrame:
-    """Each text as an `item` that is blind to case, spacing, plurals, word order and filler words."""
-    telling = words(texts.with_row_index("text_number")).filter(~pl.col("item").is_in(_FILLERS))
+def telling(texts: pl.DataFrame) -> pl.DataFrame:
+    """The words of numbered texts, in the singular and without fillers. A last `of` stays: it turns a property round."""
+    found = words(texts.with_row_index("text_number"))
+    last = pl.col("text_number").is_last_distinct()
     singular = pl.col("item").str.replace(r"(\w\w[^s])s$", "$1").str.replace_all("z", "s")
-    texts = telling.with_columns(singular).group_by("side", "row", "text_number").agg("item").drop("text_number")
+    return found.filter(~pl.col("item").is_in(_FILLERS) | last).with_columns(singular)
+
+
+def keys(telling: pl.DataFrame) -> pl.DataFrame:
+    """Each text as an `item` that is blind to spacing, and as one that is blind to word order."""
+    texts = telling.group_by("side", "row", "text_number").agg("item").drop("text_number")
     return pl.concat(texts.with_columns(way.list.join("")) for way in (pl.col("item"), pl.col("item").list.sort()))
 
 
