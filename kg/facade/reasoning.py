@@ -81,10 +81,15 @@ class Reasoning(Core):
         Where reasoning is off, the proof is the one that `owl-rl` would give.
         """
         from kg.reason.explaining import Explainer
+        from kg.reason.inferences import Closure
+        from kg.reason.program import Program
 
         triple = self.term(subject), self.term(predicate), self.term(object)
         snapshot = self.snapshot(at)
-        return Explainer(self._closure(snapshot), self._wording(snapshot)).why(triple)
+        wording = self._wording(snapshot)
+        is_off = self._program(snapshot) is None  # then first by what queries see: asserted triples and patterns
+        plain = Explainer(Closure.of(snapshot, Program("rules")), wording).why(triple) if is_off else None
+        return plain or Explainer(self._closure(snapshot), wording).why(triple)
 
     def check(self, *, dl: bool = False, timeout: float = 300, at: int | None = None) -> Report:
         """Look for contradictions and unsatisfiable classes, whether or not reasoning is on.

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from hashlib import blake2b
-from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -15,12 +14,14 @@ from kg.reason.expansion import expanded
 from kg.reason.matching import Goal, Rows
 from kg.reason.patterns import Pattern
 from kg.reason.routes import Triple
-from kg.sparql import tree
+from kg.sparql import evaluate, tree
 from kg.store.snapshot import Snapshot
-from kg.store.terms import XSD, is_blank, literal, to_python
+from kg.store.terms import RDF, is_blank
 
 MOST_ROUNDS = 256
 """How often rules may build new terms on top of terms that rules built."""
+MOST_TERMS = 250_000
+"""How many terms a rule may build after its first two rounds, beyond as many as it built in those."""
 LONGEST_TERM = 1_000_000
 
 _ROW = f"{tree.HIDDEN}row"
@@ -49,7 +50,7 @@ class Constructs:
         self.engine = engine
         self.view = view
         self._seen: dict[UserRule, int] = {}
-        self._rounds: dict[UserRule, int] = dict.fromkeys(self.rules, 0)
+        self._built: dict[UserRule, list[int]] = {rule: [] for rule in self.rules}  # new terms in each round
         self._drawn: dict[UserRule, list[pl.DataFrame]] = {rule: [] for rule in self.rules if not rule.is_monotonic}
 
     def run(self) -> bool:
@@ -71,27 +72,94 @@ class Constructs:
         return False
 
     def solutions(self, rule: UserRule, after: int = -1, giving: Triple | None = None) -> Iterator[pl.DataFrame]:
-        """Frames of terms with a column for each variable.
+        """Frames with a column of ids for each variable, null where it is unbound.
 
         Some may be left out: those that use no triple from after a step, and those that cannot give `giving`.
         """
         body = rule.body(self.patterns)
         if body is None:
-            query = rule.query
-            names = tree.variables(query.template) if tree.is_grouped(query) else tree.in_scope(query.where)
-            names = list(dict.fromkeys([*names, *tree.variables(query.template)]))
-            view = self.view()
-            select = replace(query, form="SELECT", template=(), projection=tuple(names))
-            yield _evaluated(expanded(select, view), view)
+            query, view = rule.query, self.view()
+            names = [] if tree.is_grouped(query) else tree.in_scope(query.where)
+            projection = tuple(dict.fromkeys([*names, *tree.variables(query.template)]))
+            most = self.engine.limit + 1 if query.limit is None else query.limit
+            select = replace(query, form="SELECT", template=(), projection=projection, limit=most)
+            found = _evaluated(expanded(select, view), view)
+            self.engine.check_size(rule.name, found.height)
+            yield self._encoded(rule, found)
             return
-        decode = self.engine.facts.names.decode
-        seeds = [None] if giving is None else self._seeds(rule, body.variables, giving)
-        matches = (self.engine.solutions(body, after, frozenset(body.variables), seed) for seed in seeds)
-        for rows in chain.from_iterable(matches):
-            frame = pl.DataFrame(height=rows.size).with_columns(
-                decode(rows.columns[name]).alias(name) for name in body.variables
+        for seed in [None] if giving is None else self._seeds(rule, body.variables, giving):
+            for rows in self.engine.solutions(body, after, frozenset(body.variables), seed):
+                columns = (pl.Series(name, rows.columns[name]) for name in body.variables)
+                yield from self._extended(rule, pl.DataFrame(height=rows.size).with_columns(columns))
+
+    def instances(self, rule: UserRule, solutions: pl.DataFrame) -> list[pl.DataFrame]:
+        """For each line of the template, the ids s, p, o in each solution. Blank nodes are named by solution."""
+        names = self.engine.facts.names
+        lines = [tuple(map(str, (line.subject, line.predicate, line.object))) for line in rule.query.template]
+        blanks = sorted({term for line in lines for term in line if is_blank(term)})
+        if blanks:
+            terms = self._decoded(solutions.select(sorted(solutions.columns)))
+            rows = terms.rows() if terms.width else [()] * solutions.height
+            digests = [blake2b(repr((rule.name, row)).encode(), digest_size=12).hexdigest() for row in rows]
+            labels = (f"_:r{at}x" + pl.Series(digests, dtype=pl.String) for at in range(len(blanks)))
+            solutions = solutions.with_columns(map(pl.Series, blanks, map(names.ids, labels)))
+
+        def column(term: str) -> pl.Series:
+            return (
+                solutions[term] if term in solutions.columns else pl.Series(np.full(solutions.height, names.id(term)))
             )
-            yield from (_extended(part, rule) for part in frame.iter_slices(_VALUES))
+
+        return [pl.DataFrame(dict(zip("spo", map(column, line), strict=True))) for line in lines]
+
+    def _extended(self, rule: UserRule, solutions: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        """Apply a rule's FILTERs and BINDs, once for each combination of the values that they read."""
+        expressions = []
+        for part in rule.expressions:
+            if pair := self._distinct_resources(part, solutions):
+                solutions = solutions.filter(pl.col(pair[0]) != pl.col(pair[1]))
+            else:
+                expressions.append(part)
+        if not expressions:
+            yield solutions
+            return
+        read = [name for name in tree.variables(tuple(expressions)) if name in solutions.columns]
+        bound = tuple(part.variable for part in expressions if isinstance(part, tree.Bind))
+        for cases in solutions.select(read).unique().iter_slices(_VALUES) if read else [pl.DataFrame(height=1)]:
+            values = self._decoded(cases).rows() if read else [()]
+            rows = tuple((f'"{at}"', *row) for at, row in enumerate(values))
+            where = tree.Group((tree.Values((_ROW, *read), rows), *expressions))
+            found = _evaluated(tree.Query("SELECT", where, (_ROW, *bound), base=rule.query.base), Snapshot())
+            numbers = found[_ROW].str.strip_chars('"').cast(pl.UInt32)
+            results = self._encoded(rule, found.drop(_ROW)).with_columns(
+                numbers, *(cases[name].gather(numbers) for name in read)
+            )
+            yield (solutions.join(results, on=read) if read else solutions.join(results, how="cross")).drop(_ROW)
+
+    def _distinct_resources(self, part: tree.Filter | tree.Bind, solutions: pl.DataFrame) -> tuple[str, str] | None:
+        """The variables of `FILTER(?a != ?b)`, the commonest by far, where comparing ids is all that it takes."""
+        match part:
+            case tree.Filter(tree.Call("!=", (str() as left, str() as right))) if {left, right} <= {*solutions.columns}:
+                if not self.engine.facts.names.starts_with(solutions[left].to_numpy(), '"', "<<").any():
+                    return left, right
+        return None
+
+    def _encoded(self, rule: UserRule, terms: pl.DataFrame) -> pl.DataFrame:
+        ids = []
+        for column in terms.cast(pl.String):
+            if (column.str.len_bytes() > LONGEST_TERM).any() and not self._are_known(column):
+                raise _endless(rule, f"it built a term of more than {LONGEST_TERM:,} bytes")
+            found = pl.Series(column.name, self.engine.facts.names.ids(column.fill_null(RDF.nil)))
+            ids.append(found.set(column.is_null(), None))
+        return pl.DataFrame(height=terms.height).with_columns(ids)
+
+    def _are_known(self, terms: pl.Series) -> bool:
+        """Whether the long ones among some terms come from the data."""
+        long = terms.filter(terms.str.len_bytes() > LONGEST_TERM)
+        return not self.engine.facts.names.dictionary.ids(long).has_nulls()
+
+    def _decoded(self, ids: pl.DataFrame) -> pl.DataFrame:
+        decode = self.engine.facts.names.decode
+        return ids.with_columns(decode(column.fill_null(0).to_numpy()).alias(column.name) for column in ids)
 
     def _seeds(self, rule: UserRule, variables: tuple[str, ...], triple: Triple) -> list[Rows]:
         """For each line of the template that could give a triple, what its variables would have to be."""
@@ -108,62 +176,25 @@ class Constructs:
 
     def _apply(self, rule: UserRule, seen: int) -> None:
         names = self.engine.facts.names
-        known, drawn = len(names.own), [pl.DataFrame(schema=dict.fromkeys("spo", pl.String))]
+        known, drawn = len(names.own), [pl.DataFrame(schema=dict.fromkeys("spo", pl.Int64))]
         for solutions in self.solutions(rule, seen):
-            triples = pl.concat(instances(rule, solutions)).drop_nulls()
-            if triples.select((pl.max_horizontal(pl.all().str.len_bytes()) > LONGEST_TERM).any()).item():
-                raise _endless(rule, f"it built a term of more than {LONGEST_TERM:,} bytes")
+            triples = pl.concat(self.instances(rule, solutions)).drop_nulls()
             if rule in self._drawn:
                 drawn.append(triples)
             if triples.height:
-                rows = Rows({f"?{column.name}": names.ids(column) for column in triples}, triples.height)
+                rows = Rows({f"?{column.name}": column.to_numpy() for column in triples}, triples.height)
                 self.engine.conclude(rule.label, [Goal("?s", "?p", "?o", frozenset())], rows)
         if rule in self._drawn:
             self._drawn[rule].append(pl.concat(drawn))
-        self._rounds[rule] += len(names.own) > known
-        if self._rounds[rule] > MOST_ROUNDS:
+        built = self._built[rule]
+        built += [len(names.own) - known] if len(names.own) > known else []
+        if sum(built[2:]) > MOST_TERMS + sum(built[:2]):
+            raise _endless(rule, f"it had built {sum(built):,} terms, most of them on top of its own")
+        if len(built) > MOST_ROUNDS:
             raise _endless(rule, f"it was still building new terms after {MOST_ROUNDS} rounds")
 
 
-def instances(rule: UserRule, solutions: pl.DataFrame) -> list[pl.DataFrame]:
-    """For each triple of the template, its s, p and o in each solution. A blank node is named after its solution."""
-    blanks = {term for term in tree.walk(rule.query.template) if isinstance(term, str) and is_blank(term)}
-    named = {}
-    if blanks:
-        rows = solutions.select(sorted(solutions.columns)).rows() if solutions.width else [()] * solutions.height
-        digests = pl.Series([blake2b(repr((rule.name, row)).encode(), digest_size=12).hexdigest() for row in rows])
-        named = {blank: f"_:r{at}x" + digests.cast(pl.String) for at, blank in enumerate(sorted(blanks))}
-
-    def column(term: object) -> pl.Series:
-        text = str(term)
-        if tree.is_variable(text):
-            return solutions[text].cast(pl.String)
-        return named[text] if text in named else pl.repeat(text, solutions.height, eager=True)
-
-    return [
-        pl.DataFrame({"s": column(triple.subject), "p": column(triple.predicate), "o": column(triple.object)})
-        for triple in rule.query.template
-    ]
-
-
-def _extended(solutions: pl.DataFrame, rule: UserRule) -> pl.DataFrame:
-    """Apply a rule's FILTERs and BINDs, once for each combination of the values that they read."""
-    if not rule.expressions:
-        return solutions
-    read = [name for name in tree.variables(rule.expressions) if name in solutions.columns]
-    cases = solutions.select(read).unique() if read else pl.DataFrame(height=1)
-    rows = tuple((literal(str(at), XSD.integer), *row) for at, row in enumerate(cases.rows() if read else [()]))
-    bound = tuple(part.variable for part in rule.expressions if isinstance(part, tree.Bind))
-    where = tree.Group((tree.Values((_ROW, *read), rows), *rule.expressions))
-    found = _evaluated(tree.Query("SELECT", where, (_ROW, *bound), base=rule.query.base), Snapshot())
-    numbers = np.array([to_python(number) for number in found[_ROW]], np.int64)
-    results = found.with_columns(cases[name].gather(numbers) for name in read)
-    return (solutions.join(results, on=read) if read else solutions.join(results, how="cross")).drop(_ROW)
-
-
 def _evaluated(query: tree.Query, snapshot: Snapshot) -> pl.DataFrame:
-    from kg.sparql import evaluate
-
     terms: pl.DataFrame = evaluate(query, snapshot).terms
     return terms.rename(lambda name: f"?{name}")
 

@@ -92,11 +92,12 @@ class Engine:
         facts.step -= facts.inferred == before
         self.check_size(name)
 
-    def check_size(self, name: str) -> None:
-        if self.facts.inferred > self.limit:
+    def check_size(self, name: str, size: int = 0) -> None:
+        """Stop if the inferences, or some other `size`, have passed the limit."""
+        if max(self.facts.inferred, size) > self.limit:
             raise LimitError(
-                f"reasoning stopped: the rule {name} took it past the limit of {self.limit:,} inferred triples. "
-                "Nothing was changed. Narrow the rule or the axioms, or raise KG_MAX_INFERRED"
+                f"reasoning stopped: the rule {name.removeprefix('rule:')} took it past the limit of {self.limit:,} "
+                "inferred triples. Nothing was changed. Narrow the rule or the axioms, or raise KG_MAX_INFERRED"
             )
 
     def _merge(self, rule: Rule, seen: int) -> None:

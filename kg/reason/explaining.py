@@ -1,16 +1,16 @@
 """Answering "why does this triple hold?" for a closure: by rules, by sameness, by a pattern or by classification."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import product
 
 import polars as pl
 
 from kg.reason.classification import classify
-from kg.reason.constructs import Constructs, instances
+from kg.reason.constructs import Constructs
 from kg.reason.derivations import Deriver, Fact
 from kg.reason.engine import Engine
-from kg.reason.expansion import has_aliases
-from kg.reason.facts import Facts
+from kg.reason.expansion import expanded, has_aliases
 from kg.reason.inferences import Closure, size_limit
 from kg.reason.names import WORK, Names
 from kg.reason.patterns import Pattern, patterns
@@ -19,10 +19,12 @@ from kg.reason.routes import Triple, route
 from kg.reason.tables import OBJECT, SUBJECT, pairs
 from kg.reason.views import Viewer
 from kg.reason.wording import Wording
-from kg.sparql import tree
+from kg.sparql import evaluate, tree
 from kg.store.paths import Alternative, Path, predicates
 from kg.store.snapshot import Snapshot
 from kg.store.terms import OWL, RDFS, Term
+
+_ROWS = 20  # how many of the rows behind an aggregate a proof shows
 
 
 class Explainer:
@@ -99,34 +101,41 @@ class Explainer:
         viewer = Viewer(self.closure.snapshot, earlier, program.trivial)
         constructs = Constructs([], program.patterns, Engine(earlier, size_limit(self.closure.snapshot)), viewer.view)
         s, p, o = map(self.names.term, fact[:3])
-        wanted = (pl.col("s") == s) & (pl.col("p") == p) & (pl.col("o") == o)
+        wanted = (pl.col("s") == fact.s) & (pl.col("p") == fact.p) & (pl.col("o") == fact.o)
         for solutions in constructs.solutions(rule, giving=(s, p, o)):
-            for triples in instances(rule, solutions):
+            for triples in constructs.instances(rule, solutions):
                 if len(rows := triples.select(wanted).to_series().arg_true()):
-                    solution = solutions.row(rows[0], named=True) if solutions.width else {}
-                    return list(self._matched(rule.query.where, solution, earlier, viewer))
+                    ids = {column.name: column[rows[0]] for column in solutions}
+                    solution = {name: self.names.term(id) for name, id in ids.items() if id is not None}
+                    query, view = rule.query, cache(viewer.view)
+                    sources = _behind(query, solution, view()) if tree.is_grouped(query) else [solution]
+                    matched = (triple for source in sources for triple in self._matched(query, source, view))
+                    facts = (Fact(*(self.names.find(term) or 0 for term in triple)) for triple in matched)
+                    return [premise for premise in facts if earlier.origin(*premise[:3])]
         return []
 
-    def _matched(self, where: tree.Group, solution: dict[str, Term], facts: Facts, viewer: Viewer) -> Iterator[Fact]:
-        """The triples of a solution. A variable that it leaves open, as under an aggregate, gives none."""
-        view: Snapshot | None = None
-        for node in tree.walk(where, skip=(tree.Filter, tree.Bind, tree.Minus, tree.Triple)):
-            if not isinstance(node, tree.Triple):
-                continue
-            s, p, o = (solution.get(part, part) if isinstance(part, str) else part for part in _parts(node))
-            if not (isinstance(s, str) and isinstance(o, str)) or p is None or tree.variables((s, p, o)):
-                continue
-            path = _unfolded(p, self.closure.program.patterns)  # type: ignore[arg-type]
-            if not isinstance(path, str):
-                view = view or viewer.view().visible()
-            for step in [(s, path, o)] if isinstance(path, str) else (view and route(view, path, s, o)) or []:
-                fact = Fact(*(self.names.find(term) or 0 for term in step))
-                if facts.origin(*fact[:3]):
-                    yield fact
+    def _matched(self, query: tree.Query, solution: dict[str, Term], view: Callable[[], Snapshot]) -> Iterator[Triple]:
+        """The triples that a solution stands for, if they are there. Under an aggregate, those of its first rows."""
+        for node in tree.walk(query.where, skip=(tree.Filter, tree.Bind, tree.Minus, tree.Triple, tree.Query)):
+            if isinstance(node, tree.Query):
+                for inner in _behind(
+                    node, {name: solution[name] for name in node.variables if name in solution}, view()
+                ):
+                    yield from self._matched(node, inner, view)
+            elif isinstance(node, tree.Triple):
+                bound = tree.transform(node, lambda part: solution.get(part, part) if isinstance(part, str) else part)
+                s, path, o = bound.subject, _unfolded(bound.predicate, self.closure.program.patterns), bound.object
+                if isinstance(s, str) and isinstance(o, str) and not tree.variables(bound):
+                    yield from [(s, path, o)] if isinstance(path, str) else route(view().visible(), path, s, o) or []
 
 
-def _parts(triple: tree.Triple) -> tuple[object, object, object]:
-    return triple.subject, triple.predicate, triple.object
+def _behind(query: tree.Query, solution: dict[str, Term], view: Snapshot) -> Iterator[dict[str, Term]]:
+    """The first solutions of a query's WHERE that agree with one of its results."""
+    names = tuple(tree.in_scope(query.where))
+    known = {name: term for name, term in solution.items() if name in names}
+    where = tree.Group((query.where, tree.Values(tuple(known), (tuple(known.values()),))))
+    found = evaluate(expanded(tree.Query("SELECT", where, names, limit=_ROWS), view), view).terms
+    return ({f"?{name}": term for name, term in row.items() if term} for row in found.iter_rows(named=True))
 
 
 def _unfolded(path: Path, declared: tuple[Pattern, ...]) -> Path:

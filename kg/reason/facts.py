@@ -8,11 +8,13 @@ import numpy as np
 import polars as pl
 
 from kg.reason.names import OWN, Names
-from kg.reason.tables import OBJECT, SUBJECT, Ids, Run, Table, among, firsts, gathered, grown, pack
+from kg.reason.tables import OBJECT, SUBJECT, Ids, Run, Table, among, distinct, firsts, gathered, grown, joined, pack
 from kg.store.snapshot import Snapshot
 from kg.store.terms import RDF
 
 ASSERTED = "asserted"
+
+_FEW_BATCHES = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,8 @@ class _Relation:
     size: int
     # For each set of rules whose results are left out: the table, and how many batches it has taken in.
     tables: dict[frozenset[str], tuple[Table, int]] = field(default_factory=dict)
+    # For proofs: every key in order, beside the number of its batch.
+    index: tuple[Ids, Ids] | None = None
 
 
 class Facts:
@@ -106,14 +110,13 @@ class Facts:
 
     def add(self, predicate: int, subjects: Ids | int, objects: Ids | int, rule: str) -> None:
         """Add pairs at the current step, leaving out those that are here already."""
-        side = self.side(predicate)
-        keys = pack(subjects, objects) if side == SUBJECT else pack(objects, subjects)
+        keys = self._keys(predicate, subjects, objects)
         keys.sort()
         keys = keys[firsts(keys)]
         for run in self.table(predicate):
             keys = keys[~among(keys, run.keys())]
         if len(keys):
-            self.restore(predicate, Batch(self.step, rule, Run(keys, side)))
+            self.restore(predicate, Batch(self.step, rule, Run(keys, self.side(predicate))))
 
     def restore(self, predicate: int, batch: Batch) -> None:
         """Add a batch that is known to be new, and no earlier than the predicate's others."""
@@ -130,15 +133,35 @@ class Facts:
 
     def origin(self, subject: int, predicate: int, object: int) -> Batch | None:
         """The batch that brought a triple, or None if it is not here."""
-        return next((batch for batch in self.batches(predicate) if batch.run.holds(subject, object)[0]), None)
+        if not any(run.holds(subject, object)[0] for run in self.table(predicate)):
+            return None
+        return self.batches(predicate)[self._places(predicate, np.array([subject]), np.array([object]))[0]]
 
     def steps(self, predicate: int, subjects: Ids, objects: Ids) -> Ids:
-        """The step at which each of some triples that are here arrived."""
-        steps = np.zeros(len(subjects), np.int64)
-        for batch in self.batches(predicate):
-            if batch.step and batch.rule != ASSERTED:
-                steps[batch.run.holds(subjects, objects)] = batch.step
-        return steps
+        """The step at which each of some triples that are here arrived; 0 for asserted ones."""
+        places, batches = self._places(predicate, subjects, objects), self.batches(predicate)
+        used = distinct(places)
+        steps = [0 if batches[at].rule == ASSERTED else batches[at].step for at in used.tolist()]
+        return np.array(steps, np.int64)[used.searchsorted(places)]
+
+    def _places(self, predicate: int, subjects: Ids, objects: Ids) -> Ids:
+        """Which of a predicate's batches holds each of some triples that are here."""
+        relation = self._relation(predicate)
+        if len(relation.batches) <= _FEW_BATCHES:
+            places = np.zeros(len(subjects), np.int64)
+            for at, batch in enumerate(relation.batches[1:], 1):
+                places[batch.run.holds(subjects, objects)] = at
+            return places
+        if relation.index is None or len(relation.index[0]) != relation.size:
+            keys = joined([batch.run.keys() for batch in relation.batches])
+            order = keys.argsort()
+            sizes = [batch.run.size for batch in relation.batches]
+            relation.index = keys[order], np.arange(len(sizes)).repeat(sizes)[order]
+        keys, places = relation.index
+        return places[keys.searchsorted(self._keys(predicate, subjects, objects))]
+
+    def _keys(self, predicate: int, subjects: Ids | int, objects: Ids | int) -> Ids:
+        return pack(subjects, objects) if self.side(predicate) == SUBJECT else pack(objects, subjects)
 
     def derived(self, after: int = 0) -> Iterator[tuple[int, Batch]]:
         """The batches that rules gave after a step, each with its predicate."""
@@ -151,13 +174,9 @@ class Facts:
         if predicate not in self._relations:
             batches = []
             if predicate < OWN and predicate in self.changed:
-                subjects, objects = columns(self._snapshot.match(p=predicate), "s", "o")
-                side = self.side(predicate)
-                keys = pack(subjects, objects) if side == SUBJECT else pack(objects, subjects)
-                if (keys[1:] <= keys[:-1]).any():
-                    keys.sort()
-                    keys = keys[firsts(keys)]
-                batches.append(Batch(0, ASSERTED, Run(keys, side)))
+                keys = self._keys(predicate, *columns(self._snapshot.match(p=predicate), "s", "o"))
+                keys = distinct(keys) if (keys[1:] <= keys[:-1]).any() else keys
+                batches.append(Batch(0, ASSERTED, Run(keys, self.side(predicate))))
             self._relations[predicate] = _Relation(batches, sum(batch.run.size for batch in batches))
         return self._relations[predicate]
 

@@ -80,7 +80,7 @@ class Hermit:
         snapshot = snapshot.visible()
         ontology = ontology_of(snapshot.decode(snapshot.triples()).with_columns(g=pl.lit("")))
         self.classes = [one for one in ontology.axioms if one.name == "Declaration" and "Class" in _words(one)]
-        logical = [replace(one, annotations=[]) for one in ontology.axioms if not one.name.startswith(_NOT_LOGICAL)]
+        logical = [_tidied(one) for one in ontology.axioms if not one.name.startswith(_NOT_LOGICAL)]
         self.axioms = [axiom for axiom in logical if "BuiltInAtom" not in _words(axiom)]
         lost = ontology.lost.filter(pl.col("p").str.starts_with(f"<{OWL}") | pl.col("p").is_in([RDFS.subClassOf]))
         lost = lost.filter(~pl.col("p").is_in([OWL.imports, OWL.versionIRI]), ~pl.col("p").str.contains("#annotated"))
@@ -126,6 +126,7 @@ class Hermit:
             )
         if done.returncode or "It all went pear-shaped" in done.stderr or "Exception" in done.stderr:
             cause = re.sub(r"(?m)^\s+at .*|^Picked up .*|^Exception in thread \S+ [\w.$]+: ", "", done.stderr)
+            cause = cause.replace("It all went pear-shaped: ", "").replace(file.as_uri(), "its axioms")
             raise InputError(f"HermiT cannot reason with this ontology: {' '.join(cause.split())[:600]}")
         return done.stdout
 
@@ -208,6 +209,13 @@ def _nearest_first(axioms: list[Node], name: Term | None) -> list[Node]:
                 order[at] = None
                 reached += names[at]
     return [axioms[at] for at in dict.fromkeys([*order, *range(len(axioms))])]
+
+
+def _tidied(node: Node) -> Node:
+    """An axiom without annotations, and without the unions and intersections of one class that HermiT refuses."""
+    arguments = [item if isinstance(item, str) else _tidied(item) for item in node.arguments]
+    alone = len(arguments) == 1 and node.name.endswith(("UnionOf", "IntersectionOf"))
+    return Node(node.name, arguments * 2 if alone else arguments)
 
 
 def _words(item: Item) -> Iterator[str]:

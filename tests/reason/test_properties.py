@@ -13,7 +13,9 @@ from kg.store.snapshot import Snapshot
 from kg.store.terms import INFERRED, OWL, RDF, RDFS, XSD, Namespace, literal
 
 EX = Namespace("http://example.org/")
-CLASSES, PROPERTIES, THINGS = ([EX[f"{stem}{at}"] for at in range(count)] for stem, count in (("C", 6), ("p", 4), ("x", 9)))
+CLASSES, PROPERTIES, THINGS = (
+    [EX[f"{stem}{at}"] for at in range(count)] for stem, count in (("C", 6), ("p", 4), ("x", 9))
+)
 ONE = literal("1", XSD.nonNegativeInteger)
 RULES = {
     "plain": "CONSTRUCT { ?a ex:p3 ?c } { ?a ex:p0 ?b . ?c ex:p1 ?b }",
