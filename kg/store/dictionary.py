@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain, islice
+from typing import cast
 
 import polars as pl
 
@@ -118,14 +119,18 @@ class Dictionary:
             few += islice(frames, 1)
             if len(few) == 1 and (encoded := self._encode_few(few[0])):
                 return encoded
-        categories = pl.Categories.random()
-        as_codes = pl.col(POSITIONS).cast(pl.Categorical(categories))
-        coded = [frame.select(as_codes) for frame in chain((few.pop(0) for _ in range(len(few))), frames)]
-        if not any(frame.height for frame in coded):
+        kind = pl.Categorical(pl.Categories.random())
+        parts = (frame for frame in chain((few.pop(0) for _ in range(len(few))), frames) if frame.height)
+        coded = [[frame[name].cast(kind) for name in POSITIONS] for frame in parts]
+        if not coded:
             return self, NO_QUADS
-        dictionary, ids = self._numbered(categories.to_series())
-        codes = pl.concat(coded)
-        return dictionary, pl.DataFrame({name: ids.gather(codes[name].to_physical()) for name in POSITIONS})
+        codes = [pl.concat(column).to_physical() for column in zip(*coded, strict=True)]
+        count = max(cast(int, column.max() or 0) for column in codes) + 1
+        # `Categories.to_series` would give the same, but a term at a time in Python.
+        dictionary, ids = self._numbered(pl.int_range(count, dtype=pl.UInt32, eager=True).cat.to(kind).cast(pl.String))
+        return dictionary, pl.DataFrame(
+            {name: ids.gather(column) for name, column in zip(POSITIONS, codes, strict=True)}
+        )
 
     def _encode_few(self, frame: pl.DataFrame) -> tuple["Dictionary", pl.DataFrame] | None:
         columns = [frame[name].to_list() for name in POSITIONS]

@@ -50,7 +50,7 @@ def _keys(quads: pl.DataFrame) -> pl.Series:
 
 def ordered(quads: pl.DataFrame) -> pl.DataFrame:
     """The distinct quads, sorted by predicate, subject, object and graph."""
-    if quads.height < 2:
+    if quads.height < 2 or _in_order(*_arrays(quads)):
         return quads
     if (narrow := _ordered_in_64_bits(*_arrays(quads))) is not None:
         return narrow
@@ -58,6 +58,15 @@ def ordered(quads: pl.DataFrame) -> pl.DataFrame:
     order = keys.arg_sort()
     keys = keys.gather(order)
     return quads[order.filter(keys.ne_missing(keys.shift()))].rechunk()
+
+
+def _in_order(s: Ids, p: Ids, o: Ids, g: Ids) -> bool:
+    if not (p[1:] >= p[:-1]).all():
+        return False
+    rises = g[1:] > g[:-1]
+    for ids in (o, s, p):
+        rises = (ids[1:] > ids[:-1]) | (rises & (ids[1:] == ids[:-1]))
+    return bool(rises.all())
 
 
 def _ordered_in_64_bits(s: Ids, p: Ids, o: Ids, g: Ids) -> pl.DataFrame | None:
