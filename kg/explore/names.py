@@ -73,7 +73,7 @@ def name_table(snapshot: Snapshot) -> pl.DataFrame:
     """
     triples = about_things(snapshot)
     literal = snapshot.terms.all.str.starts_with('"').gather(triples["o"])
-    kinds = _property_kinds(snapshot)
+    kinds = property_kinds(snapshot)
     kind = pl.col("predicate").replace_strict(kinds, default=None, return_dtype=KINDS)
     stated = (
         triples.filter(literal)
@@ -96,11 +96,11 @@ def naming_links(snapshot: Snapshot) -> list[int]:
             return False
         return not snapshot.terms.decode(snapshot.match(p=id)["o"]).str.starts_with('"').all()
 
-    kinds = snapshot.cached("kinds of name", lambda: _property_kinds(snapshot))
+    kinds = snapshot.cached("kinds of name", lambda: property_kinds(snapshot))
     return snapshot.cached("naming links", lambda: [id for id in snapshot.predicates() if leads(id)])
 
 
-def _property_kinds(snapshot: Snapshot) -> dict[int, str]:
+def property_kinds(snapshot: Snapshot) -> dict[int, str]:
     """The kind of name that each naming property gives; a subproperty gives its parent's."""
     kinds = dict.fromkeys(label_properties(snapshot), Kind.LABEL.value)
     parents: dict[int, list[int]] = {}

@@ -211,6 +211,8 @@ class Snapshot:
             return frozenset()
         shelved = set(self.match(None, RDF.type, OL.LibraryGraph, LIBRARY)["s"])
         imports = self.match(p=OWL.imports).select("g", "o").rows() if shelved else []
+        aliases = dict(self.match(p=OL.knownAs, g=LIBRARY).select("o", "s").sort("s").rows()) if imports else {}
+        imports = [(graph, target if target in shelved else aliases.get(target, target)) for graph, target in imports]
         while imported := {target for graph, target in imports if graph not in own | shelved} & shelved:
             shelved -= imported
         return frozenset(own | shelved)
