@@ -33,7 +33,7 @@ class Gate:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         request = HTTPConnection(scope)
-        upload = scope["path"].startswith(_UPLOADS)
+        upload = route_path(scope).startswith(_UPLOADS)
         limit = (self._settings.max_request_mb if upload else self._settings.max_query_mb) * MEGABYTE
         received = 0
 
@@ -73,9 +73,16 @@ class Gate:
             foreign = origin.partition("://")[2] != host and not {origin, "*"} & {*self._settings.allow_origins}
         if foreign:
             raise NotAllowedError("pages of other origins have no access; allow one with --allow-origin")
-        private = not self._service.public_reads and request.scope["path"].startswith(_DATA)
+        private = not self._service.public_reads and route_path(request.scope).startswith(_DATA)
         if private and not self._service.has_token(headers.get("authorization", "")):
             raise TokenError("this server needs its token for reading too: send `Authorization: Bearer TOKEN`")
+
+
+def route_path(scope: Scope) -> str:
+    """The path as the routes see it, without the prefix that the application is mounted under."""
+    path: str = scope["path"]
+    root = scope.get("root_path", "")
+    return path.removeprefix(root) if path.startswith(f"{root}/") else path
 
 
 def _host_name(host: str) -> str | None:

@@ -1,5 +1,6 @@
 """The SPARQL 1.1 Graph Store Protocol. `?default` is the unnamed graph, never the union."""
 
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any
 from uuid import uuid4
 
@@ -7,6 +8,7 @@ import polars as pl
 from fastapi import APIRouter, Depends, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
 
 from kg import InputError, KnowledgeGraph, NotFoundError
 from kg.store.formats import Source, read, syntax_named, write
@@ -30,7 +32,7 @@ async def _target(
 ) -> Term | None:
     """The graph that a request is about; None for the whole store."""
     path = request.scope["raw_path"].decode()
-    direct = f"{request.url.scheme}://{request.url.netloc}{path}" if path.rstrip("/") != "/store" else None
+    direct = f"{request.url.scheme}://{request.url.netloc}{path}" if request.path_params.get("path") else None
     if sum(way is not None for way in (graph, default, direct)) > 1:
         raise InputError("name the graph in one way only: by path, by ?graph= or by ?default")
     name = direct or graph
@@ -70,7 +72,7 @@ async def post_graph(request: Request, knowledge: Writer, target: Target) -> Res
     """Add to a graph. With none named, triples make a new graph, and quads go to their own graphs."""
     sources, format = await uploaded(request)
     if target is None and not any((syntax_named(format) if format else one.syntax()).graphs for one in sources):
-        target = iri(f"{request.url.scheme}://{request.url.netloc}/store/{uuid4()}")
+        target = iri(f"{request.url.scheme}://{request.url.netloc}{request.url.path.rstrip('/')}/{uuid4()}")
     return await run_in_threadpool(_write, request, knowledge, target, sources, format)
 
 
@@ -91,6 +93,7 @@ def _write(
     request: Request, knowledge: KnowledgeGraph, target: Term | None, sources: list[Source], format: str | None
 ) -> Response:
     name = "the store" if target is None else target or "the unnamed graph"
+    problems: list[str] = []
     with knowledge.transaction(f"{request.method} {name}") as transaction:
         before = transaction.snapshot.match(g=target)
         existed = not target or not before.is_empty()
@@ -102,10 +105,23 @@ def _write(
         if sources:
             base = target[1:-1] if target else None
             reading = read(*sources, format=format, graph=target, base=base, settings=knowledge.settings)
-            transaction.add(reading)
-    if existed or not target or not transaction.result.added:
-        return Response(status_code=204)
-    return Response(status_code=201, headers={"Location": target[1:-1]} if target.isascii() else None)
+            transaction.add(reading if target is None else _within(target, reading))
+            problems = [*map(str, reading.problems)]
+            if problems and not reading.count:
+                raise InputError(f"nothing could be loaded: {problems[0]}")
+    created = bool(target and not existed and transaction.result.added)
+    headers = {"Location": target[1:-1]} if created and target and target.isascii() else None
+    if problems:
+        return JSONResponse({"problems": problems}, 201 if created else 200, headers)
+    return Response(status_code=201 if created else 204, headers=headers)
+
+
+def _within(target: Term, frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """A request about one graph changes no other."""
+    for frame in frames:
+        if len(others := frame["g"].filter(frame["g"] != target)):
+            raise InputError(f"the body holds another graph, {others[0]}; POST a dataset to /store, naming no graph")
+        yield frame
 
 
 def _check_preconditions(request: Request, tag: str, exists: bool) -> None:
