@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from kg.errors import InputError
+
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
@@ -16,6 +18,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         yield Path(path)
         return
     target = Path(path).resolve()
+    if target.name.startswith("journal.sqlite") and (target.parent / "journal.sqlite-wal").exists():
+        raise InputError(f"{path} belongs to a store that is in use; write somewhere else")
     draft = target.with_name(f".{os.urandom(6).hex()}.{target.name[-100:]}")
     try:
         draft.touch(target.stat().st_mode & 0o777 | 0o600 if target.exists() else 0o666)

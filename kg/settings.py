@@ -61,8 +61,13 @@ class Settings:
                 if isinstance(value, str | int | float):
                     value = setting.metadata["read"](str(value).strip())
             except ValueError:
-                raise InputError(f"{setting.name} ({variable}) must be {setting.metadata['expects']}, not {value!r}") from None
+                raise InputError(
+                    f"{setting.name} ({variable}) must be {setting.metadata['expects']}, not {value!r}"
+                ) from None
             values[setting.name] = tuple(value) if isinstance(value, list | set) else value
+        # People paste addresses from a browser, with a scheme, a path or a final slash.
+        values["allow_hosts"] = tuple(name.split("://")[-1].partition("/")[0] for name in values["allow_hosts"])
+        values["allow_origins"] = tuple(origin.rstrip("/").lower() for origin in values["allow_origins"])
         return cls(**values)
 
     def allows(self, url: str) -> bool:

@@ -2,7 +2,6 @@
 
 import os
 import pkgutil
-import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -10,7 +9,8 @@ from typing import Annotated
 
 import typer
 
-from kg.errors import KgError
+from kg.cli.output import note
+from kg.errors import KgError, LimitError
 
 
 def _print_version(asked: bool) -> None:
@@ -54,9 +54,15 @@ def run(arguments: Sequence[str]) -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     except KgError as error:
-        print(f"error: {error}", file=sys.stderr)
+        note(f"error: {error}")
         return error.exit_code
+    except MemoryError:
+        note("error: there is not enough memory for this")
+        return LimitError.exit_code
+    except UnicodeEncodeError as error:  # an argument that is not UTF-8 reaches Python with lone surrogates
+        note(f"error: {error.object[max(error.start - 30, 0) : error.end + 30]!a} is not valid {error.encoding} text")
+        return 2
     except OSError as error:
-        print(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}", file=sys.stderr)
+        note(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
         return 2
     return 0

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kg import InputError
-from kg.cli.options import DataOption, JsonOption, MessageOption, StoreOption, reading, writing
+from kg.cli.options import DataOption, JsonOption, MessageOption, StoreOption, reading, store_path, writing
 from kg.cli.output import json_lines, note, printable, report_write, table
 
 if TYPE_CHECKING:
@@ -52,6 +52,8 @@ def revert(
 @app.command()
 def backup(file: Annotated[Path, typer.Argument(help="The file to write.")], store: StoreOption = None) -> None:
     """Write the store and its history to one file."""
+    if file == Path("-"):
+        raise InputError("a backup cannot go to standard output; name a file")
     graph = reading(store)
     graph.backup(file)
     note(f"backed up to {file}")
@@ -64,8 +66,16 @@ def restore(
     store: StoreOption = None,
 ) -> None:
     """Make the store what a backup holds."""
-    graph = writing(store)
-    graph.restore(file, force=force)
+    from kg.store.journal import DamagedError
+    from kg.store.store import set_aside_damaged
+
+    try:
+        (graph := writing(store)).restore(file, force=force)
+    except DamagedError:
+        if not force:
+            raise
+        note(f"the damaged journal is kept in {set_aside_damaged(store_path(store), file)}")
+        (graph := writing(store)).restore(file, force=force)
     note(f"restored revision {graph.store.revision}")
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from kg import InputError
-from kg.cli.options import AllowHostOption, StoreOption, reading, store_path, writing
+from kg.cli.options import AllowHostOption, StoreOption, reading, writing
 from kg.cli.output import report_write
 from kg.resources import DOMAINS
 
@@ -21,6 +21,7 @@ class Reads(StrEnum):
 
 @app.command()
 def serve(
+    context: typer.Context,
     files: Annotated[list[Path] | None, typer.Argument(help="Serve these files, read-only, with no store.")] = None,
     demo: Annotated[bool, typer.Option("--demo", help="Host the three ontologies and samples, in ./.kg-demo.")] = False,
     host: Annotated[str, typer.Option(metavar="H", help="The address to listen on.")] = "127.0.0.1",
@@ -35,12 +36,13 @@ def serve(
 ) -> None:
     """Serve a store over HTTP: SPARQL, the Graph Store Protocol and the API."""
     settings = {"timeout": timeout, "allow_hosts": allow_host, "allow_origins": allow_origin}
+    store = store or context.find_root().params["store"]
     if files and demo:
         raise InputError("give files or --demo, not both")
     if files:
         graph = reading(store, files, **settings)
     else:
-        graph = writing((store or Path(".kg-demo")) if demo else store_path(store), **settings)
+        graph = writing(Path(store or ".kg-demo") if demo else store, **settings)
     if demo and not graph.store.state.get("demo"):
         with graph.transaction("install the demo") as transaction:
             graph.install(*DOMAINS, samples=True)

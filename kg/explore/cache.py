@@ -13,6 +13,7 @@ from typing import TypeAlias, TypeVar
 import polars as pl
 
 from kg.limits import untimed
+from kg.store.caches import drop_if_purged
 from kg.store.snapshot import Snapshot
 
 Tables: TypeAlias = dict[str, pl.DataFrame]
@@ -51,6 +52,7 @@ def kept(snapshot: Snapshot, cache_dir: Path | None, name: str, build: Callable[
         _write(folder, tables)
         _prune(folder.parent, KEPT_ENTRIES)
         _prune(folder.parent.parent, KEPT_SNAPSHOTS)
+    drop_if_purged(cache_dir, snapshot)
     return tables
 
 

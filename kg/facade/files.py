@@ -68,7 +68,7 @@ class Files(Core):
             raise InputError("--replace needs --graph, the graph to replace")
         if not sources and data is None:
             raise InputError("nothing to load: give a file, a folder or data")
-        target = self._graph_term(graph) if graph else ""
+        target = "" if graph is None else self._graph_term(graph)
         files: list[Any] = [source for source in sources if not _is_rdflib(source)]
         reading = formats.read(
             *files,
@@ -179,7 +179,7 @@ class Files(Core):
         """A snapshot, and the id frame of what to export from it: quads with `graphs`, else triples."""
         from kg.store.formats.selection import exported
 
-        snapshot, name = self.view(at, inferred), self._graph_term(graph) if graph else None
+        snapshot, name = self.view(at, inferred), None if graph is None else self._graph_term(graph)
         if name and snapshot.terms.id(name) not in snapshot.graphs():
             raise NotFoundError(f"there is no graph {name}")
         return exported(snapshot, name, graphs=graphs)

@@ -65,13 +65,13 @@ class History(Core):
 
     def backup(self, file: str | os.PathLike[str]) -> None:
         """Write the store, with its history, to one file. Others may go on writing meanwhile."""
-        self.store.journal.backup(Path(file))
+        self.store.journal.backup(Path(file).expanduser())
 
     def restore(self, file: str | os.PathLike[str], *, force: bool = False) -> None:
         """Make the store what a backup holds. A store that has a history of its own is replaced only with `force`."""
         if self.store.revision and not force:
             raise InputError("restoring would erase this store's history; restore into a new store, or use --force")
-        self.store.restore(Path(file))
+        self.store.restore(Path(file).expanduser())
 
     def purge(
         self,
@@ -85,16 +85,18 @@ class History(Core):
     ) -> pl.DataFrame:
         """Erase from the store and all its history the quads that match every part given, and return them.
 
-        `about` matches a resource in any position, inside triple terms too. This cannot be undone.
+        `about` matches a resource in any position. A quad whose triple term matches goes too. This cannot be undone.
         """
         import polars as pl
 
-        given = zip("spog", (subject, predicate, object, graph), strict=True)
-        tests = [pl.col(position) == self.term(value) for position, value in given if value is not None]
+        given = zip("spo", (subject, predicate, object), strict=True)
+        parts = {position: self.term(value) for position, value in given if value is not None}
+        tests = [_stating(parts)] if parts else []
+        if graph is not None:
+            tests.append(pl.col("g") == self.term(graph))
         if about is not None:
             term = self.term(about)
-            quoted = pl.col("o").str.starts_with("<<") & pl.col("o").str.contains(f" {term} ", literal=True)
-            tests.append(pl.any_horizontal(pl.all() == term) | quoted)
+            tests.append(pl.any_horizontal(pl.col("g") == term, *(_stating({position: term}) for position in "spo")))
         if not tests:
             raise InputError("say what to purge: a subject, predicate, object or graph, or a resource that it is about")
         chosen = pl.all_horizontal(tests)
@@ -112,3 +114,12 @@ class History(Core):
             if len(row) != 3 or not (terms.is_iri(row[0]) or terms.is_blank(row[0])) or not terms.is_iri(row[1]):
                 raise InputError(f"{' '.join(row)} is not a triple: an IRI or blank node, an IRI, and any term")
         return quad_frame(rows, terms.UNNAMED if graph is None else f"<{self.prefixes.expand(graph)}>")
+
+
+def _stating(parts: dict[str, str]) -> pl.Expr:
+    """Whether a quad has these parts, or its object is a triple term that has them at any depth."""
+    import polars as pl
+
+    s, p, o = (pl.escape_regex(parts[name]) if name in parts else ".+" if name == "o" else "[^ ]+" for name in "spo")
+    quoted = pl.col("o").str.contains(rf"^(<<\( [^ ]+ [^ ]+ )*<<\( {s} {p} {o}( \)>>)+$")
+    return pl.all_horizontal(pl.col(position) == term for position, term in parts.items()) | quoted

@@ -19,6 +19,7 @@ import pyoxigraph as ox
 
 from kg.sparql.index import Index
 from kg.sparql.scope import Scope
+from kg.store.caches import drop_if_purged
 from kg.store.dictionary import Dictionary
 from kg.store.quads import Block
 from kg.store.snapshot import Snapshot
@@ -68,6 +69,7 @@ class Shelf:
                 index = DiskIndex(scope, self)
                 index.fill()
                 self.publish(index)
+        self._check_not_purged(scope.snapshot)
         return index
 
     def publish(self, index: DiskIndex) -> None:
@@ -89,6 +91,11 @@ class Shelf:
             shutil.rmtree(self._published, ignore_errors=True)
             draft.rename(self._published)
             index.followed = 0
+        self._check_not_purged(snapshot)
+
+    def _check_not_purged(self, snapshot: Snapshot) -> None:
+        if drop_if_purged(self.root.parent, snapshot):
+            raise FileNotFoundError("the index held purged quads, and has been removed")
 
     def _about(self) -> dict[str, Any]:
         try:

@@ -20,6 +20,7 @@ from kg.limits import untimed
 if TYPE_CHECKING:
     import polars as pl
 
+JOURNAL_NAME = "journal.sqlite"
 FORMAT_VERSION = 1
 _APPLICATION_ID = 0x4F4E544F  # "ONTO"
 _WAIT_SECONDS = 3600  # for another writer's turn to end
@@ -52,6 +53,10 @@ class Revision:
         return asdict(self)
 
 
+class DamagedError(StoreError):
+    """A journal that SQLite finds corrupt."""
+
+
 class Header(NamedTuple):
     """What a reader needs to know of the journal's present state."""
 
@@ -74,6 +79,7 @@ class Journal:
         with self._explained("open"):
             self._reader = self._connect()
             self._writer = self._connect() if path else self._reader
+            self._reader_file = self._writer_file = self._file()
             if not self._reader.execute("SELECT 1 FROM sqlite_master").fetchone():
                 self._create()
             _check_format(self._reader, path)
@@ -90,6 +96,7 @@ class Journal:
         with self._reading, self._explained("read"):
             outermost = not self._reader.in_transaction
             if outermost:
+                self._follow_reader()
                 self._reader.execute("BEGIN")
             try:
                 yield
@@ -99,6 +106,7 @@ class Journal:
 
     def header(self) -> Header:
         with self._reading, self._explained("read"):
+            self._follow_reader()
             version = self._reader.execute("PRAGMA data_version").fetchone(), self._reader.total_changes
             if self._header is None or self._header[0] != version:
                 with self.reading():
@@ -122,7 +130,7 @@ class Journal:
                WHERE revision > ? AND revision <= coalesce(?, revision) ORDER BY revision DESC LIMIT coalesce(?, -1)""",
             since,
             until,
-            limit,
+            limit and min(limit, 2**62),
         )
         return [Revision(*row) for row in rows]
 
@@ -138,6 +146,7 @@ class Journal:
         """The one writer's turn. Whatever is not `recorded` by its end is dropped."""
         with self._turn:
             with untimed(), self._exclusive, self._explained("write"):
+                self._follow_writer()
                 self._writer.execute("BEGIN IMMEDIATE")
             try:
                 yield
@@ -149,19 +158,22 @@ class Journal:
     def recorded(self) -> Iterator[None]:
         """Ends a turn: what is written inside becomes durable, or is dropped whole."""
         with self._exclusive, self._explained("write"), self._writer:
+            if self._file() != self._writer_file:
+                raise sqlite3.OperationalError("it was replaced during the write")
             yield
 
     def append(
         self, revision: Revision, key: str, added: Iterable["pl.DataFrame"], removed: Iterable["pl.DataFrame"]
     ) -> None:
-        self._writer.execute("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?)", (*asdict(revision).values(), key))
+        row = _storable((*asdict(revision).values(), key))
+        self._writer.execute("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         for side, frames in (("added", added), ("removed", removed)):
             rows = ((revision.revision, side, _to_parquet(frame)) for frame in frames)
             self._writer.executemany("INSERT INTO chunks (revision, change, parquet) VALUES (?, ?, ?)", rows)
 
     def bind(self, bindings: Iterable[tuple[str, str, str]], forget: Iterable[str] = ()) -> None:
         self._writer.executemany("DELETE FROM prefixes WHERE prefix = ?", [(prefix,) for prefix in forget])
-        self._writer.executemany("INSERT OR IGNORE INTO prefixes VALUES (?, ?, ?)", bindings)
+        self._writer.executemany("INSERT OR IGNORE INTO prefixes VALUES (?, ?, ?)", map(_storable, bindings))
 
     def set_state(self, name: str, value: object) -> None:
         self._writer.execute("DELETE FROM state WHERE name = ?", (name,))
@@ -181,35 +193,62 @@ class Journal:
 
     def scrub(self) -> None:
         """Leave no overwritten page in the file or its write-ahead log."""
-        with self._turn, self._exclusive, self._explained("write"):
+        outcome = "the quads are erased but their bytes may remain, so purge again"
+        with self._turn, self._exclusive, self._explained("rewrite", outcome):
             self._writer.execute("VACUUM")
             self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def backup(self, target: Path) -> None:
         if self.path and target.resolve().parent == self.path.resolve().parent:
             raise InputError(f"{target} is inside the store; keep a backup somewhere else")
-        with replacing(target) as draft, self._reading, self._explained("back up"):
-            self._reader.execute("VACUUM INTO ?", (str(draft),))
+        if target.is_dir():
+            raise InputError(f"{target} is a folder; name the file to write")
+        with replacing(target) as draft, self._explained("back up"):
+            if self.path:
+                with closing(self._reopened()) as database:  # of its own, so that no reader waits
+                    database.execute("VACUUM INTO CAST(? AS TEXT)", (os.fsencode(draft),))
+            else:
+                self._rows("VACUUM INTO CAST(? AS TEXT)", os.fsencode(draft))
 
     def restore(self, source: Path) -> None:
         """Replace everything by the content of a backup, at one stroke."""
-        if not source.is_file():
-            raise InputError(f"{source}: no such file")
+        with sound_backup(source) as backup, self._turn, self._exclusive, self._explained("write"):
+            self._follow_writer()
+            backup.backup(self._writer)
+            if not self.path:
+                self._header = None
+
+    def _file(self) -> tuple[int, int] | None:
+        """Which file the path names now. SQLite would go on writing to one that has been deleted."""
+        if self.path is None:
+            return None
         try:
-            with closing(sqlite3.connect(f"{source.resolve().as_uri()}?mode=ro", uri=True)) as backup:
-                _check_format(backup, source)
-                if (verdict := backup.execute("PRAGMA integrity_check").fetchone()[0]) != "ok":
-                    raise sqlite3.DatabaseError(verdict)
-                for (blob,) in backup.execute("SELECT parquet FROM chunks"):
-                    _from_parquet(blob)
-                with self._turn, self._reading, self._explained("write"):
-                    backup.backup(self._writer)
-                    self._header = None
-        except sqlite3.Error as error:
-            raise InputError(f"{source} is not a sound Ontoloom backup: {error}") from None
+            status = self.path.stat()
+        except OSError as error:
+            raise sqlite3.OperationalError(f"its {JOURNAL_NAME} is gone ({error.strerror})") from error
+        return status.st_dev, status.st_ino
+
+    def _reopened(self) -> sqlite3.Connection:
+        self._file()
+        database = self._connect()
+        _check_format(database, self.path)
+        return database
+
+    def _follow_reader(self) -> None:
+        if not self._reader.in_transaction and (file := self._file()) != self._reader_file:
+            old, self._reader = self._reader, self._reopened()
+            self._reader_file, self._header = file, None
+            old.close()
+
+    def _follow_writer(self) -> None:
+        if (file := self._file()) != self._writer_file:
+            old, self._writer = self._writer, self._reopened()
+            self._writer_file = file
+            old.close()
 
     def _rows(self, sql: str, *parameters: object) -> list[Any]:
         with self._reading, self._explained("read"):
+            self._follow_reader()
             return self._reader.execute(sql, parameters).fetchall()
 
     def _connect(self) -> sqlite3.Connection:
@@ -230,12 +269,37 @@ class Journal:
                 self._writer.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     @contextmanager
-    def _explained(self, verb: str) -> Iterator[None]:
+    def _explained(self, verb: str, outcome: str = "nothing was changed") -> Iterator[None]:
         try:
             yield
         except sqlite3.Error as error:
             place = f"the store in {self.path.parent}" if self.path else "the store"
-            raise StoreError(f"cannot {verb} {place}: {error}; nothing was changed") from error
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                hint = "`kg restore FILE --force` replaces a damaged store by a backup"
+                raise DamagedError(f"cannot {verb} {place}: {error}; {hint}") from error
+            raise StoreError(f"cannot {verb} {place}: {error}; {outcome}") from error
+
+
+@contextmanager
+def sound_backup(source: Path) -> Iterator[sqlite3.Connection]:
+    """A backup, opened after checking all of it."""
+    if not source.is_file():
+        raise InputError(f"{source}: no such file")
+    with closing(sqlite3.connect(f"{source.resolve().as_uri()}?mode=ro", uri=True)) as backup:
+        try:
+            _check_format(backup, Path(source.name))
+            if (verdict := backup.execute("PRAGMA integrity_check").fetchone()[0]) != "ok":
+                raise sqlite3.DatabaseError(verdict)
+            for (blob,) in backup.execute("SELECT parquet FROM chunks"):
+                _from_parquet(blob)
+        except (sqlite3.Error, StoreError) as error:
+            raise InputError(f"{source.name} is not a sound Ontoloom backup: {error}") from None
+        yield backup
+
+
+def _storable(row: Iterable[object]) -> list[object]:
+    """A file name or argument that is not UTF-8 reaches Python with lone surrogates, which SQLite refuses."""
+    return [value.encode(errors="replace").decode() if isinstance(value, str) else value for value in row]
 
 
 def new_key(revision: int) -> str:

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
 import polars as pl
@@ -13,15 +14,15 @@ import polars as pl
 from kg.errors import InputError, NotAllowedError, NotFoundError, StoreError
 from kg.limits import no_return, untimed
 from kg.store import quads as sets
+from kg.store.caches import drop_if_purged
 from kg.store.checkpoints import Checkpoints
 from kg.store.columns import POSITIONS, Changeset, quad_frame
-from kg.store.journal import Header, Journal, Revision, new_key, now
+from kg.store.journal import JOURNAL_NAME, Header, Journal, Revision, new_key, now, sound_backup
 from kg.store.prefixes import Binding, Prefixes
 from kg.store.quads import NO_QUADS
 from kg.store.snapshot import Snapshot
 from kg.store.transaction import Change, Transaction
 
-JOURNAL_NAME = "journal.sqlite"
 _REVISION_COST = 1500  # replaying a revision costs as much as replaying this many quads
 
 
@@ -148,15 +149,16 @@ class Store:
         self._check_rewritable()
         with self.journal.writing():
             count = self.matching_ever(chosen).height
-            if not count:
-                return 0
             note = Revision(self.revision + 1, now(), _user(), f"purge {count:,} quads from history", 0, 0)
-            with self.journal.recorded():
-                self.journal.rewrite(lambda frame: frame.filter(~chosen))
-                self.journal.append(note, new_key(note.revision), (), ())
-                self._drop_caches()
+            if count:
+                with self.journal.recorded():
+                    self.journal.rewrite(lambda frame: frame.filter(~chosen))
+                    self.journal.append(note, new_key(note.revision), (), ())
+                    self._drop_caches()
+        # Also when nothing matched, which finishes a purge that was interrupted.
+        self._drop_caches()
         self.journal.scrub()
-        self._drop_caches()  # again, for what other processes saved before they could see the purge
+        self._drop_caches()  # again, for what the readers that the scrub waited for have saved
         return count
 
     def restore(self, backup: Path) -> None:
@@ -219,9 +221,10 @@ class Store:
 
     def _save_if_worthwhile(self) -> None:
         head = self._head
-        if self._checkpoints and self._debt > max(20_000, len(head) // 12):
+        if self.cache_dir and self._checkpoints and self._debt > max(20_000, len(head) // 12):
             self._debt = 0
             self._checkpoints.write(head)
+            drop_if_purged(self.cache_dir, head)
 
     def _known(self, revision: int) -> int:
         if not self.history:
@@ -244,6 +247,15 @@ class Store:
         self._head = self._past = Snapshot(key="empty")
         if self.cache_dir:
             shutil.rmtree(self.cache_dir, ignore_errors=True)
+
+
+def set_aside_damaged(path: Path, backup: Path) -> Path:
+    """Make room for a sound backup by moving a store's journal to a folder inside it, which is returned."""
+    with sound_backup(backup):
+        folder = Path(mkdtemp(prefix="damaged-", dir=path))
+    for file in sorted(path.glob(f"{JOURNAL_NAME}*"), reverse=True):
+        file.rename(folder / file.name)
+    return folder
 
 
 def _make_folder(path: Path) -> None:

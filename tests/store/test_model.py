@@ -3,7 +3,7 @@
 import random
 import shutil
 from contextlib import suppress
-from itertools import product
+from itertools import pairwise, product
 
 import polars as pl
 import pytest
@@ -80,7 +80,7 @@ def test_random_writes_reopen_and_revert(seed, tmp_path):
     assert content(knowledge.snapshot(first)) == states[first]
     assert set(knowledge.store.changes(first, last).added.rows()) == states[last] - states[first]
     assert [(one.added, one.removed) for one in reversed(knowledge.log())] == [
-        (len(new - old), len(old - new)) for old, new in zip(states, states[1:], strict=False)
+        (len(new - old), len(old - new)) for old, new in pairwise(states)
     ]
 
 
