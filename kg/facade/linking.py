@@ -1,7 +1,104 @@
 """From text to a graph's entities."""
 
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, TypedDict, Unpack
+
+from kg.errors import InputError
 from kg.facade.core import Core
+
+if TYPE_CHECKING:
+    from kg.link.linker import Linker
+    from kg.link.results import LinkedDocument
+    from kg.text.documents import Documents, OnError
+
+
+class LinkOptions(TypedDict, total=False):
+    """The keywords of `KnowledgeGraph.linker`, which every linking method takes."""
+
+    under: str | Iterable[str] | None
+    given_spans: bool
+    overlaps: bool
+    lang: str | None
+    method: str
+    relatedness: str
+    popularity: str | None
+    unknown: bool | None
+    negation: bool
+    rivals: int
+    min_score: float
+    train: Documents | None
 
 
 class Linking(Core):
-    pass
+    def linker(
+        self,
+        *,
+        under: str | Iterable[str] | None = None,
+        given_spans: bool = False,
+        overlaps: bool = False,
+        lang: str | None = None,
+        method: str = "pagerank",
+        relatedness: str = "combined",
+        popularity: str | None = None,
+        unknown: bool | None = None,
+        negation: bool = False,
+        rivals: int = 0,
+        min_score: float = 0.0,
+        train: Documents | None = None,
+    ) -> Linker:
+        """A linker for the graph as it is now. Keep it to link many texts one by one, or to learn only once.
+
+        - `under`: link only to these classes or concepts, their kinds, parts and instances.
+        - `given_spans`: link the spans under each document's `mentions` instead of finding them.
+        - `overlaps`: also give mentions that lie inside or across others.
+        - `lang`: `en` or `es`; by default it is guessed for each document.
+        - `method`: `pagerank`, `naive` or `local`.
+        - `relatedness`: `combined`, `ancestry`, `activation`, `milne-witten`, `pmi` or `direct`.
+        - `popularity`: the property that gives priors, where its name does not give it away.
+        - `unknown`: whether to give capitalised names that the graph lacks; by default, if it has proper names.
+        - `negation`: give each mention a `status`: present, absent or uncertain.
+        - `rivals`: give each link its evidence and up to this many other candidates.
+        - `min_score`: treat a link that scores less as unknown.
+        - `train`: fully annotated documents to learn from.
+        """
+        from kg.explore.atlas import Atlas
+        from kg.link.linker import Linker
+        from kg.link.nif import read_annotated
+        from kg.link.options import Measure, Method, Options, chosen
+        from kg.text.language import checked_language
+
+        if rivals < 0 or not 0 <= min_score <= 1:
+            raise InputError("rivals cannot be negative, and the least score lies between 0 and 1")
+        options = Options(
+            under=tuple(map(self.term, [under] if isinstance(under, str) else under or ())),
+            given_spans=given_spans,
+            overlaps=overlaps,
+            lang=checked_language(lang) if lang else None,
+            method=chosen(Method, method),
+            relatedness=chosen(Measure, relatedness),
+            popularity=self.term(popularity) if popularity else None,
+            unknown=unknown,
+            negation=negation,
+            rivals=rivals,
+            min_score=min_score,
+        )
+        linker = Linker(Atlas.of(self.snapshot(), self.store.cache_dir), options)
+        return linker if train is None else linker.learn(read_annotated(train))
+
+    def link(self, docs: Documents, **options: Unpack[LinkOptions]) -> list[LinkedDocument]:
+        """Find the graph's entities in documents. A `str` is the text itself, and a `Path` a file or folder.
+
+        >>> graph.link("She flew to Paris, Texas.")[0].mentions[0].label  # doctest: +SKIP
+        'Paris'
+        """
+        return list(self.iter_link(docs, **options))
+
+    def iter_link(
+        self, docs: Documents, *, on_error: OnError | None = None, **options: Unpack[LinkOptions]
+    ) -> Iterator[LinkedDocument]:
+        """`link`, streamed in order. A bad document raises, or goes to `on_error` and is passed over."""
+        from kg.link.nif import read_annotated
+
+        return map(self.linker(**options).link, read_annotated(docs, on_error))

@@ -1,0 +1,160 @@
+"""Choosing among the candidates of a document's spots, a passage at a time."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kg.explore.arrays import Array
+from kg.link.context import WINDOW, Contexts
+from kg.link.fit import Fit
+from kg.link.lessons import Lessons, form_of
+from kg.link.options import Method, Options
+from kg.link.page import Spot
+from kg.link.ranking import Problem, rank
+from kg.link.relatedness import Relatedness
+
+W = dict(name=6.0, prior=0.5, context=1.0, taught=2.0, pair=4.0, near=1.0, reach=100, doubt=0.3, support=0.15)
+_MOST_CANDIDATES = 40
+_PASSAGE_NAMES, _PASSAGE_CANDIDATES, _PASSAGE_SPOTS = 60, 900, 400
+_QUALIFIES = re.compile(r",? \(?|, ?")
+
+
+@dataclass
+class Choice:
+    """The spots of a passage that share a name, and so an entity. The arrays run parallel to `fits`."""
+
+    spots: list[Spot]
+    fits: list[Fit] = field(default_factory=list)
+    local: Array = field(default_factory=lambda: np.zeros(1))
+    prior: Array = field(default_factory=lambda: np.ones(1))
+    context: Array = field(default_factory=lambda: np.zeros(1))
+    shares: Array = field(default_factory=lambda: np.ones(1))
+    votes: Array = field(default_factory=lambda: np.zeros((1, 1)))
+    """For each candidate, the support from each of `voters`."""
+    voters: list[str] = field(default_factory=list)
+
+    @property
+    def winner(self) -> int:
+        return int(self.shares.argmax())
+
+    @property
+    def doubtful(self) -> bool:
+        return all(spot.doubtful for spot in self.spots)
+
+    @property
+    def supported(self) -> bool:
+        return bool(self.votes[self.winner].max() >= W["support"])
+
+
+@dataclass(frozen=True)
+class Chooser:
+    options: Options
+    popularity: Array
+    lessons: Lessons
+    contexts: Contexts
+    relatedness: Relatedness
+
+    def choices(self, text: str, spots: list[Spot]) -> Iterator[Choice]:
+        """A choice for each name in each passage. Passages are of bounded size, so a book takes linear time."""
+        for passage in _passages(spots):
+            choices = _grouped(text, passage)
+            for choice in choices:
+                self._weigh(text, choice)
+            undecided = any(len(choice.fits) > 1 or choice.doubtful for choice in choices)
+            if undecided or self.options.rivals:
+                self._rank(text, choices)
+            yield from choices
+
+    def _weigh(self, text: str, choice: Choice) -> None:
+        """The local evidence: name, prior and context."""
+        first = choice.spots[0]
+        fits = choice.fits = list(first.fits)
+        if len(fits) == 1:
+            return
+        entities = [fit.entity for fit in fits]
+        popularity = self.popularity[entities]
+        local = W["name"] * np.log([fit.quality for fit in fits]) + W["prior"] * np.log(popularity)
+        prior = popularity / popularity.sum()
+        if self.lessons.meanings and (counts := self.lessons.meanings.get(form_of(first.name))):
+            uses = np.array([counts[entity] for entity in entities])
+            prior = (uses + prior) / (uses.sum() + 1)
+            local += W["taught"] * np.log1p(3 * uses)
+        best = np.argsort(-local, kind="stable")[:_MOST_CANDIDATES]
+        choice.fits, choice.prior = [fits[at] for at in best], prior[best]
+        around = " ".join(text[max(0, spot.start - WINDOW) : spot.end + WINDOW] for spot in choice.spots[:4])
+        choice.context = self.contexts.similarity(around, first.name, [fit.entity for fit in choice.fits])
+        choice.local = local[best] + W["context"] * choice.context
+
+    def _rank(self, text: str, choices: list[Choice]) -> None:
+        sizes = [len(choice.fits) for choice in choices]
+        entities, at = np.unique([fit.entity for choice in choices for fit in choice.fits], return_inverse=True)
+        alone = self.options.method is Method.LOCAL or len(choices) == 1
+        related = None if alone else self.relatedness.between(entities, self.options.relatedness)
+        problem = Problem(
+            mention=np.repeat(np.arange(len(choices)), sizes),
+            local=np.concatenate([choice.local for choice in choices]),
+            related=np.zeros((len(at), len(at)), np.float32) if related is None else related[np.ix_(at, at)],
+            closeness=_closeness(text, choices),
+        )
+        ranking = rank(problem, self.options.method)
+        voters = [text[choice.spots[0].start : choice.spots[0].end] for choice in choices]
+        for choice, end, size in zip(choices, np.cumsum(sizes), sizes, strict=True):
+            choice.shares, choice.votes = ranking.shares[end - size : end], ranking.votes[end - size : end]
+            choice.voters = voters
+
+
+def _passages(spots: list[Spot]) -> Iterator[list[Spot]]:
+    passage: list[Spot] = []
+    sizes: dict[str, int] = {}
+    total = 0
+    for spot in spots:
+        full = len(sizes) >= _PASSAGE_NAMES or total >= _PASSAGE_CANDIDATES or len(passage) >= _PASSAGE_SPOTS
+        if full and (spot.start - passage[-1].end > 3 or len(passage) >= 2 * _PASSAGE_SPOTS or total > 2 * _PASSAGE_CANDIDATES):
+            yield passage
+            passage, sizes, total = [], {}, 0
+        passage.append(spot)
+        if spot.name not in sizes:
+            sizes[spot.name] = min(len(spot.fits), _MOST_CANDIDATES)
+            total += sizes[spot.name]
+    if passage:
+        yield passage
+
+
+def _qualifies(text: str, spot: Spot, following: Spot) -> bool:
+    """Whether the next name says which one is meant, as in "Paris, Texas"."""
+    return following.fits[0].proper and bool(_QUALIFIES.fullmatch(text, spot.end, following.start))
+
+
+def _grouped(text: str, spots: list[Spot]) -> list[Choice]:
+    """One choice for each name, but "Paris, Texas" and "Paris, France" are two. A bare name joins the last one."""
+    choices: list[Choice] = []
+    latest: dict[str, Choice] = {}
+    qualifiers: dict[str, dict[str, Choice]] = {}
+    for spot, following in zip(spots, [*spots[1:], None], strict=True):
+        name = spot.name.lower() if len(spot.name) > 4 and not spot.fits[0].proper else spot.name
+        choice = latest.get(name)
+        if following and len(spot.fits) > 1 and _qualifies(text, spot, following):
+            known = qualifiers.setdefault(name, {})
+            choice = known.get(following.name) if known else choice
+            choice = known[following.name] = choice or Choice([])
+        latest[name] = choice = choice or Choice([])
+        if not choice.spots:
+            choices.append(choice)
+        choice.spots.append(spot)
+    return choices
+
+
+def _closeness(text: str, choices: list[Choice]) -> Array:
+    """All names of a passage count for one another; near ones more, and a qualifier most."""
+    placed = sorted(((spot, at) for at, choice in enumerate(choices) for spot in choice.spots), key=lambda p: p[0].start)
+    closeness = np.ones((len(choices), len(choices)), dtype=np.float32)
+    for (spot, a), (following, b) in zip(placed, placed[1:], strict=False):
+        extra = W["pair"] if _qualifies(text, spot, following) else W["near"] * (following.start - spot.end < W["reach"])
+        closeness[a, b] = closeness[b, a] = max(closeness[a, b], 1 + extra)
+    # One name in two spellings, such as a dateline in capitals, must not vouch for its own candidates.
+    names = np.array([choice.spots[0].name.lower() for choice in choices])
+    closeness[names[:, None] == names] = 0
+    closeness[:, [choice.doubtful for choice in choices]] *= W["doubt"]
+    return closeness

@@ -1,0 +1,122 @@
+"""Every name under a key that ignores case, inflection and word order, so that a text's phrases are probed at once."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from kg.explore.arrays import Array, locate
+from kg.explore.cache import Tables
+from kg.link.language import Language
+
+LONGEST_NAME = 24
+"""In words. A longer name is found only as a given span."""
+_FILTER_BITS = 24
+_USUAL_HEAD = 25  # so many labels must end in a word, such as "County", before it may be left off
+_SHIFT = np.uint64(64 - _FILTER_BITS)
+
+
+class Name(NamedTuple):
+    """One name of an entity. `foreign` says that it is tagged with another language than the text's."""
+
+    entity: int
+    text: str
+    kind: str
+    foreign: bool
+    proper: bool
+    prominent: bool
+
+
+class Lexicon:
+    """The names of a graph for texts in one language, sorted by key."""
+
+    def __init__(self, tables: Tables, language: Language) -> None:
+        self.language = language
+        self.tables = tables
+        self._keys = tables["keys"]["key"].to_numpy()
+        self._names = tables["keys"].select(Name._fields)
+        self.longest = min(LONGEST_NAME, int(tables["keys"]["words"].to_numpy().max(initial=0)) + 3)
+        self._filter = np.zeros(1 << _FILTER_BITS, dtype=bool)
+        self._filter[self._keys >> _SHIFT] = True
+
+    def holds(self, keys: Array) -> Array:
+        """Marks the keys that some name has. A bitmap spares most of them the search."""
+        marked: Array = self._filter[keys >> _SHIFT]
+        marked[marked] = locate(self._keys, keys[marked])[1]
+        return marked
+
+    def named(self, key: int) -> list[Name]:
+        first = int(self._keys.searchsorted(np.uint64(key)))
+        if first == len(self._keys) or self._keys[first] != key:
+            return []
+        last = int(self._keys.searchsorted(np.uint64(key), side="right"))
+        return list(map(Name._make, self._names.slice(first, last - first).rows()))
+
+    @cached_property
+    def prominent(self) -> dict[str, list[Name]]:
+        """The labels of the best-known proper names, by first letter: what a dotted or misspelt form may mean."""
+        found: dict[str, list[Name]] = {}
+        for row in self._names.filter("prominent", "proper", pl.col("kind") == "label").iter_rows():
+            found.setdefault(row[1][0], []).append(Name._make(row))
+        return found
+
+
+def lexicon_tables(tables: Tables, language: Language) -> Tables:
+    """The names in `entity_tables`, and the names that follow from them, with their keys."""
+    names, entities = tables["names"], tables["entities"]
+    names = names.select("entity", "text", "kind", foreign=(pl.col("language") != language.tag).fill_null(False))
+    names = names.hstack(entities.select("proper", "prominent")[names["entity"]])
+    names = pl.concat([names, *_derived(names, language)]).filter(pl.col("text") != "")
+    names = names.unique(["entity", "text", "kind", "foreign"])
+    texts = names.select(pl.col("text").unique())
+    written = texts["text"].str.extract_all(r"[\p{L}\p{N}][\p{L}\p{N}\u0300-\u036f]*")
+    every = written.explode().drop_nulls()
+    distinct = every.unique()
+    codes = pl.Series([language.code(word) for word in distinct], dtype=pl.UInt64)
+    sums = np.zeros(len(every) + 1, dtype=np.uint64)
+    np.cumsum(every.replace_strict(distinct, codes, return_dtype=pl.UInt64).to_numpy(), out=sums[1:])
+    counts = written.list.len().to_numpy().astype(np.int64)
+    ends = np.cumsum(counts)
+    texts = texts.with_columns(key=sums[ends] - sums[ends - counts], words=counts.astype(np.uint16))
+    return {"keys": names.join(texts, on="text").filter(pl.col("key") != 0).sort("key", "entity", "text", "kind").rechunk()}
+
+
+def _derived(names: pl.DataFrame, language: Language) -> list[pl.DataFrame]:
+    """What people call a thing that the graph names more formally."""
+    text = pl.col("text")
+    labels = names.filter(pl.col("kind") == "label")
+    proper = labels.filter("proper")
+
+    def rewritten(source: pl.DataFrame, kind: str, new: pl.Expr) -> pl.DataFrame:
+        return source.filter(new != text).with_columns(text=new, kind=pl.lit(kind))
+
+    head = text.str.extract(r"\s(\p{L}+)$")
+    headed = proper.filter(head.is_not_null(), pl.len().over(head) >= _USUAL_HEAD)
+    inverted = proper.filter(text.str.contains(r"^[^,\d]+, [^,\d]+$"))
+    other = pl.DataFrame(
+        [(name, alias) for name, aliases in language.other_names.items() for alias in aliases],
+        schema={"name": pl.String, "alias": pl.String},
+        orient="row",
+    )
+    known = proper.filter("prominent").join(other, left_on=text.str.strip_prefix("The "), right_on="name")
+    several = proper.filter("prominent", text.str.contains(r"^\p{Lu}\p{Ll}+(?: (?:\p{Ll}{2,3} )*\p{Lu}\p{Ll}+){1,4}$"))
+    return [
+        rewritten(labels, "unqualified", text.str.replace(r"\s+\([^()]*\)$", "")),
+        rewritten(inverted, "unqualified", text.str.replace(r"^(.+), (.+)$", "$2 $1")),
+        rewritten(proper, "short", text.str.replace(r"(?:,| upon | on | and | am | an der | de la ).*$", "")),
+        rewritten(proper, "short", text.str.replace(r"^\p{Lu}\p{Ll}+ (?:of|de) (?:the )?", "")),
+        rewritten(headed, "short", text.str.replace(r"\s+\p{L}+$", "")),
+        rewritten(several, "initials", text.str.replace_all(r"\P{Lu}", "")),
+        known.with_columns(text="alias", kind=pl.lit("other name"), foreign=False).select(names.columns),
+        # "photoreceptor cell" is "photoreceptor" where so many labels end in "cell" that it goes without saying.
+        rewritten(
+            labels.filter(~pl.col("proper"), head.is_not_null()).filter(
+                pl.len().over(head) > pl.max_horizontal(_USUAL_HEAD, pl.len() / 5)
+            ),
+            "headless",
+            text.str.replace(r"\s+\p{L}+$", ""),
+        ),
+    ]
+
+

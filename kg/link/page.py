@@ -1,0 +1,62 @@
+"""A text as arrays of words, and a stretch of it that may name something."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kg.link.abbreviations import definitions
+from kg.link.fit import Fit
+from kg.link.language import WORD, Language
+
+_OPENS_SENTENCE = re.compile(r"""(?:^|[.!?:\n|•]|\s[-–—]+)[\s"'“‘(\[¿¡*#>-]*$""")
+
+
+@dataclass(slots=True)
+class Spot:
+    """A possible mention. With no `fits` it is a name that the graph lacks."""
+
+    start: int
+    end: int
+    name: str
+    """The words, with the text's own abbreviations spelt out. Spots with one name mean one entity."""
+    fits: tuple[Fit, ...]
+    doubtful: bool = False
+    """It stands only if other mentions support it."""
+
+
+class Page:
+    """`words[i]` lies at `starts[i]:ends[i]`; `gaps[i]` is what comes before it."""
+
+    def __init__(self, text: str, language: Language) -> None:
+        self.text, self.language = text, language
+        pieces = WORD.split(text)
+        self.words: list[str] = pieces[1::2]
+        self.gaps: list[str] = pieces[::2]
+        offsets = np.cumsum(np.fromiter(map(len, pieces), np.int64, len(pieces)))
+        self.starts: list[int] = offsets[:-1:2].tolist()
+        self.ends: list[int] = offsets[1::2].tolist()
+        self.vocabulary = set(self.words)
+        self.caseless = text.islower() or (text.isupper() and len(self.words) > 2)
+        self.definitions = list(definitions(text))
+        self.long_forms: dict[str, str] = {}
+        for found in reversed(self.definitions):
+            self.long_forms[found.short] = self.long_forms[found.short + "s"] = found.long
+
+    def spelt_out(self, words: str) -> str:
+        """Words with each short form that this text defines replaced by its long form, or dropped beside it."""
+        if not self.long_forms:
+            return words
+        if "(" in words:
+            words = re.sub(r" ?\((\w+)\)", lambda found: "" if found[1] in self.long_forms else found[0], words)
+        return WORD.sub(lambda found: self.long_forms.get(found[0], found[0]), words)
+
+    def opens_sentence(self, start: int) -> bool:
+        before = self.text[max(0, start - 8) : start]
+        return bool(_OPENS_SENTENCE.search(before if start <= 8 else "x" + before))
+
+    @cached_property
+    def word_at(self) -> dict[int, int]:
+        """The index of the word that starts at each offset."""
+        return dict(zip(self.starts, range(len(self.starts)), strict=True))
