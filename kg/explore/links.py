@@ -44,7 +44,7 @@ class LinkGraph:
         self.degrees, self.incoming = (tables["nodes"][name].to_numpy() for name in ("degree", "incoming"))
         self.hubs = tables["nodes"]["hub"].to_numpy().view(bool)
         self.size = len(self.degrees)
-        self._topical = tables["slots"]["topical"].to_numpy().view(bool)
+        self.topical = tables["slots"]["topical"].to_numpy().view(bool)
 
     def slots(self, nodes: Array) -> tuple[Array, Array]:
         """The slots of all these nodes, and for each the index into `nodes` that it belongs to."""
@@ -80,7 +80,7 @@ class LinkGraph:
 
         It leaves out `owl:sameAs`, and an ontology's notes on its classes, such as who contributed them.
         """
-        return adjacency(self.sources()[self._topical], self.targets[self._topical], self.size)
+        return adjacency(self.sources()[self.topical], self.targets[self._topical], self.size)
 
 
 def adjacency(rows: Array, columns: Array, size: int) -> "csr_array":

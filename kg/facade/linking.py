@@ -9,6 +9,7 @@ from kg.errors import InputError
 from kg.facade.core import Core
 
 if TYPE_CHECKING:
+    from kg.link.evaluation import Scores
     from kg.link.linker import Linker
     from kg.link.results import LinkedDocument
     from kg.text.documents import Documents, OnError
@@ -90,15 +91,36 @@ class Linking(Core):
     def link(self, docs: Documents, **options: Unpack[LinkOptions]) -> list[LinkedDocument]:
         """Find the graph's entities in documents. A `str` is the text itself, and a `Path` a file or folder.
 
-        >>> graph.link("She flew to Paris, Texas.")[0].mentions[0].label  # doctest: +SKIP
-        'Paris'
+        The options are those of `linker`.
         """
         return list(self.iter_link(docs, **options))
 
     def iter_link(
-        self, docs: Documents, *, on_error: OnError | None = None, **options: Unpack[LinkOptions]
+        self,
+        docs: Documents,
+        *,
+        on_error: OnError | None = None,
+        processes: int | None = None,
+        **options: Unpack[LinkOptions],
     ) -> Iterator[LinkedDocument]:
-        """`link`, streamed in order. A bad document raises, or goes to `on_error` and is passed over."""
+        """`link`, streamed in order. A bad document raises, or goes to `on_error` and is passed over.
+
+        A batch that takes more than a few seconds is shared among `processes`, by default one for each core.
+        """
+        from kg.link.batches import link_all
         from kg.link.nif import read_annotated
 
-        return map(self.linker(**options).link, read_annotated(docs, on_error))
+        return link_all(self.linker(**options), read_annotated(docs, on_error), on_error, processes)
+
+    def evaluate_link(self, docs: Documents, **options: Unpack[LinkOptions]) -> Scores:
+        """Link documents that have gold `mentions`, and score the links against those."""
+        from kg.link.evaluation import score
+
+        return score(self.iter_link(docs, **options))
+
+    def save_links(self, results: Iterable[LinkedDocument]) -> None:
+        """Write texts and their links into the graph as one revision, in place of those texts' earlier links."""
+        from kg.link.saving import save
+
+        with self.transaction("Save links") as transaction:
+            save(transaction, list(results))

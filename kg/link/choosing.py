@@ -1,5 +1,6 @@
 """Choosing among the candidates of a document's spots, a passage at a time."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,7 +16,17 @@ from kg.link.page import Spot
 from kg.link.ranking import Problem, rank
 from kg.link.relatedness import Relatedness
 
-W = dict(name=6.0, prior=0.5, context=1.0, taught=2.0, pair=4.0, near=1.0, reach=100, doubt=0.3, support=0.15)
+W = {
+    "name": 6.0,
+    "prior": 0.5,
+    "context": 1.0,
+    "taught": 2.0,
+    "pair": 4.0,
+    "near": 1.0,
+    "reach": 100,
+    "doubt": 0.3,
+    "support": 0.15,
+}
 _MOST_CANDIDATES = 40
 _PASSAGE_NAMES, _PASSAGE_CANDIDATES, _PASSAGE_SPOTS = 60, 900, 400
 _QUALIFIES = re.compile(r",? \(?|, ?")
@@ -111,7 +122,9 @@ def _passages(spots: list[Spot]) -> Iterator[list[Spot]]:
     total = 0
     for spot in spots:
         full = len(sizes) >= _PASSAGE_NAMES or total >= _PASSAGE_CANDIDATES or len(passage) >= _PASSAGE_SPOTS
-        if full and (spot.start - passage[-1].end > 3 or len(passage) >= 2 * _PASSAGE_SPOTS or total > 2 * _PASSAGE_CANDIDATES):
+        if full and (
+            spot.start - passage[-1].end > 3 or len(passage) >= 2 * _PASSAGE_SPOTS or total > 2 * _PASSAGE_CANDIDATES
+        ):
             yield passage
             passage, sizes, total = [], {}, 0
         passage.append(spot)
@@ -148,10 +161,14 @@ def _grouped(text: str, spots: list[Spot]) -> list[Choice]:
 
 def _closeness(text: str, choices: list[Choice]) -> Array:
     """All names of a passage count for one another; near ones more, and a qualifier most."""
-    placed = sorted(((spot, at) for at, choice in enumerate(choices) for spot in choice.spots), key=lambda p: p[0].start)
+    placed = sorted(
+        ((spot, at) for at, choice in enumerate(choices) for spot in choice.spots), key=lambda p: p[0].start
+    )
     closeness = np.ones((len(choices), len(choices)), dtype=np.float32)
-    for (spot, a), (following, b) in zip(placed, placed[1:], strict=False):
-        extra = W["pair"] if _qualifies(text, spot, following) else W["near"] * (following.start - spot.end < W["reach"])
+    for (spot, a), (following, b) in itertools.pairwise(placed):
+        extra = (
+            W["pair"] if _qualifies(text, spot, following) else W["near"] * (following.start - spot.end < W["reach"])
+        )
         closeness[a, b] = closeness[b, a] = max(closeness[a, b], 1 + extra)
     # One name in two spellings, such as a dateline in capitals, must not vouch for its own candidates.
     names = np.array([choice.spots[0].name.lower() for choice in choices])

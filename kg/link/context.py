@@ -38,7 +38,10 @@ class Contexts:
             return np.zeros(len(entities))
         spread = Counter(word for words in shared for word in words)
         weight = {word: log((len(entities) + 1) / (count + 1)) for word, count in spread.items()}
-        sums = [sum(map(weight.__getitem__, both)) / sqrt(1 + len(own) / 10) for both, own in zip(shared, described, strict=True)]
+        sums = [
+            sum(map(weight.__getitem__, both)) / sqrt(1 + len(own) / 10)
+            for both, own in zip(shared, described, strict=True)
+        ]
         return np.tanh(sums)
 
     def _describe(self, entity: int) -> frozenset[str]:

@@ -156,7 +156,7 @@ def _links(atlas: Atlas) -> pl.DataFrame:
     """Directed links by source. A link's `weight` falls with the number of others like it, and of kinds of link."""
     graph = atlas.links
     links = pl.DataFrame({"source": graph.sources(), "target": graph.targets, "predicate": graph.predicates})
-    links = links.filter(graph.forward & graph._topical & ~_records(atlas.snapshot)[links["source"].to_numpy()])
+    links = links.filter(graph.forward & graph.topical & ~_records(atlas.snapshot)[links["source"].to_numpy()])
     weight = 1 / pl.len().over("source", "predicate") / pl.col("predicate").n_unique().over("source").sqrt()
     links = links.with_columns(weight=weight.cast(pl.Float32)).sort("source", "target", "weight")
     return links.unique(["source", "target"], keep="last", maintain_order=True).drop("predicate").rechunk()

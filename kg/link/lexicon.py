@@ -79,7 +79,9 @@ def lexicon_tables(tables: Tables, language: Language) -> Tables:
     counts = written.list.len().to_numpy().astype(np.int64)
     ends = np.cumsum(counts)
     texts = texts.with_columns(key=sums[ends] - sums[ends - counts], words=counts.astype(np.uint16))
-    return {"keys": names.join(texts, on="text").filter(pl.col("key") != 0).sort("key", "entity", "text", "kind").rechunk()}
+    return {
+        "keys": names.join(texts, on="text").filter(pl.col("key") != 0).sort("key", "entity", "text", "kind").rechunk()
+    }
 
 
 def _derived(names: pl.DataFrame, language: Language) -> list[pl.DataFrame]:
@@ -118,5 +120,3 @@ def _derived(names: pl.DataFrame, language: Language) -> list[pl.DataFrame]:
             text.str.replace(r"\s+\p{L}+$", ""),
         ),
     ]
-
-

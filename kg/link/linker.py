@@ -44,7 +44,11 @@ class _Reader:
 class Linker:
     """Links documents to the entities of one revision of a graph. Threads may share it."""
 
-    def __init__(self, atlas: Atlas, options: Options, lessons: Lessons | None = None) -> None:
+    def __init__(
+        self, atlas: Atlas, options: Options, lessons: Lessons | None = None, tables: dict[str, Tables] | None = None
+    ) -> None:
+        self.tables = tables or {}
+        """What has been derived from the graph so far, by name. Given to another linker, it is not built again."""
         self.atlas, self.options, self.lessons = atlas, options, lessons or Lessons()
         self._key = f"linking {FORMAT} {options.popularity}"
         self._tables = self._kept("entities", lambda: entity_tables(atlas, options.popularity))
@@ -57,7 +61,11 @@ class Linker:
         if options.under:
             self._scope = self._scope & members(atlas.snapshot, options.under)
         if not self._scope.any():
-            raise InputError("there is nothing to link to: no resource " + ("under that" if options.under else "of the graph") + " has a name")
+            raise InputError(
+                "there is nothing to link to: no resource "
+                + ("under that" if options.under else "of the graph")
+                + " has a name"
+            )
         self._has_proper_names = bool((self._scope & self._entities["proper"]).any())
         self._reader = lru_cache(None)(self._make_reader)
         self._labels: dict[str, dict[int, tuple[str, str]]] = {}
@@ -73,7 +81,7 @@ class Linker:
                     lessons.add_meaning(page.spelt_out(document.text[start:end]), entity)
         if not lessons.meanings:
             raise InputError("nothing to learn from: no mention of the training documents has an IRI of this graph")
-        pupil = Linker(self.atlas, self.options, lessons)
+        pupil = Linker(self.atlas, self.options, lessons, self.tables)
         for document, mentions in marked:
             page = self._page(document)
             spans = {(start, end) for start, end, iri in mentions if iri}
@@ -108,8 +116,10 @@ class Linker:
         return self._has_proper_names if self.options.unknown is None else self.options.unknown
 
     def _kept(self, name: str, build: Callable[[], Tables]) -> Tables:
-        snapshot, name = self.atlas.snapshot, f"{self._key} {name}"
-        return shared(snapshot, name, lambda: kept(snapshot, self.atlas.cache_dir, name, build))
+        snapshot, key = self.atlas.snapshot, f"{self._key} {name}"
+        if name not in self.tables:
+            self.tables[name] = shared(snapshot, key, lambda: kept(snapshot, self.atlas.cache_dir, key, build))
+        return self.tables[name]
 
     def _page(self, document: Document) -> Page:
         return Page(document.text, language(self.options.lang or guess_language(document.text)))
@@ -157,7 +167,9 @@ class Linker:
             nested = [spot for spot in spots if id(spot) not in taken and not spot.doubtful]
             nested += reader.spotter.coordinated(page, spots)
         if (self._has_proper_names or self.options.unknown) and not page.caseless:
-            outer = with_repeats(page, without_overlaps(with_unknown_names(page, outer, reader.candidates), len(page.text)))
+            outer = with_repeats(
+                page, without_overlaps(with_unknown_names(page, outer, reader.candidates), len(page.text))
+            )
         distinct = {(spot.start, spot.end): spot for spot in nested + outer}
         return [distinct[span] for span in sorted(distinct)]
 

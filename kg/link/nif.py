@@ -52,7 +52,9 @@ def nif_documents(snapshot: Snapshot, name: str) -> list[Document]:
 
     texts, begins, ends, links = map(values, (NIF.isString, NIF.beginIndex, NIF.endIndex, ITS.taIdentRef))
     if not texts:
-        raise InputError(f"{name}: an RDF file is read as NIF, but this one has no nif:isString; a graph goes after --data")
+        raise InputError(
+            f"{name}: an RDF file is read as NIF, but this one has no nif:isString; a graph goes after --data"
+        )
     structure = snapshot.terms.ids([NIF.Sentence, NIF.Paragraph, NIF.Word, NIF.Title, NIF.Section])
     layout = set(snapshot.terms.decode(snapshot.match(p=RDF.type, o=structure)["s"])) - links.keys()
     mentions: dict[str, list[tuple[int, int, str | None]]] = {context: [] for context in texts}

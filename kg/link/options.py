@@ -51,4 +51,6 @@ def chosen(choices: type[E], name: str) -> E:
     try:
         return choices(name.lower().replace("_", "-"))
     except ValueError:
-        raise InputError(f"no {choices.__name__.lower()} is called {name!r}: choose from {', '.join(choices)}") from None
+        raise InputError(
+            f"no {choices.__name__.lower()} is called {name!r}: choose from {', '.join(choices)}"
+        ) from None

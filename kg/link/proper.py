@@ -120,8 +120,8 @@ def with_repeats(page: Page, spots: list[Spot]) -> list[Spot]:
         if (earlier := full.get(spot.name)) and not (spot.fits and spot.fits[0].quality > SURE and _famous(spot)):
             spot = replace(earlier, start=spot.start, end=spot.end)
         elif 1 < len(words) < 5 and (not spot.fits or spot.fits[0].proper) and not spot.doubtful:
-            if all(word[:1].isupper() for word in words) and not any(page.language.is_common(fold(w)) for w in words):
-                full[words[-1]] = spot
+            distinctive = all(word[:1].isupper() and not page.language.is_common(fold(word)) for word in words)
+            full.update({words[-1]: spot} if distinctive else {})
         repeated.append(spot)
     return repeated
 

@@ -7,7 +7,7 @@ import numpy as np
 from kg.explore.arrays import Array
 from kg.link.options import Method
 
-P = dict(restart=0.8, rounds=6, coherence=2.0, floor=0.02, sharp=2.0, steps=3, naive=6.0, crowd=0.0)
+P = {"restart": 0.8, "rounds": 6, "coherence": 2.0, "floor": 0.02, "sharp": 2.0, "steps": 3, "naive": 6.0, "crowd": 0.0}
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,7 @@ class Relatedness:
 
     @cached_property
     def _gains(self) -> Array:
-        """For each node, how much more it tells than the nodes that it links to, by how much of the graph leads there."""
+        """For each node, how much more it tells than the nodes that it links to, by how many lead there."""
         mass = arriving = np.ones(self._size)
         for _ in range(STEPS):
             arriving = np.bincount(self._targets, arriving[self._sources] * self._weights, minlength=self._size)

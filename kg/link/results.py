@@ -30,6 +30,10 @@ class Candidate:
     """Its class and what it links to, which tell namesakes apart."""
 
     @property
+    def title(self) -> str:
+        return f"{self.label} ({self.description})" if self.description else self.label
+
+    @property
     def why(self) -> str:
         """The evidence in a line."""
         parts = [f'matches "{self.name}" ({self.match})', f"prior {self.prior:.2f}"]
@@ -58,7 +62,9 @@ class Mention:
     rivals: tuple[Candidate, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        found: dict[str, Any] = {name: getattr(self, name) for name in ("start", "end", "text", "iri", "label", "score")}
+        found: dict[str, Any] = {
+            name: getattr(self, name) for name in ("start", "end", "text", "iri", "label", "score")
+        }
         if self.status:
             found["status"] = self.status.value
         if self.evidence:

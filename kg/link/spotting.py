@@ -72,7 +72,9 @@ class Spotter:
         codes = {word: self._language.code(word) for word in page.vocabulary}
         found = self._runs(self._coded(page, codes), 1)
         if page.long_forms:
-            spelt = self._coded(page, codes | {short: self._language.key(long) for short, long in page.long_forms.items()})
+            spelt = self._coded(
+                page, codes | {short: self._language.key(long) for short, long in page.long_forms.items()}
+            )
             found += self._runs(spelt, 1)
             spelt[[page.word_at[at.start] for at in page.definitions if at.start in page.word_at]] = 0
             found += self._runs(spelt, 3)
