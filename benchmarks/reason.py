@@ -1,6 +1,7 @@
 """The OWL 2 RL closure beside owlrl, reasonable and sparq-rdf, and the cost of keeping it up.
 
 Every tool is timed from loaded triples to a closure that can be queried; the memory is that of its whole process.
+reasonable gives its closure only as rdflib terms, so its time includes making those.
 """
 
 import shutil
@@ -29,7 +30,7 @@ print(sorted(times)[(repeat - 1) // 2], inferred)
 """
 _OURS = _TIMED.format(
     imports="from pathlib import Path; from kg.reason import closure; from kg.store.formats import read_snapshot",
-    load="graph = read_snapshot(Path(file))",
+    load="graph = read_snapshot(Path(file), format='nt')",
     reason="inferred = len(closure(graph).view()) - len(graph)",
 )
 # For each peer: what to install, the least speed-up wanted, and its script.
@@ -38,7 +39,9 @@ _PEERS = {
         ("sparq-rdf",),
         2,
         _TIMED.format(
-            imports="import sparq", load="graph = sparq.Graph.load(file)", reason="inferred = graph.reason('owl')"
+            imports="import sparq",
+            load="graph = sparq.Graph.load(file, format='ntriples')",
+            reason="inferred = graph.reason('owl')",
         ),
     ),
     "reasonable": (
@@ -46,8 +49,8 @@ _PEERS = {
         10,
         _TIMED.format(
             imports="import reasonable",
-            load="graph = reasonable.PyReasoner(); graph.load_file(file)",
-            reason="inferred = len(graph.reason()) - sum(1 for _ in open(file))",
+            load="graph = reasonable.PyReasoner(); graph.load_file(file); size = sum(1 for _ in open(file))",
+            reason="inferred = len(graph.reason()) - size",
         ),
     ),
     "owlrl": (
@@ -55,7 +58,7 @@ _PEERS = {
         100,
         _TIMED.format(
             imports="import owlrl, rdflib",
-            load="graph = rdflib.Graph().parse(file); size = len(graph)",
+            load="graph = rdflib.Graph().parse(file, format='nt'); size = len(graph)",
             reason="owlrl.DeductiveClosure(owlrl.OWLRL_Semantics).expand(graph); inferred = len(graph) - size",
         ),
     ),
@@ -84,15 +87,15 @@ def run(bench: Bench) -> None:
 
 def _university(bench: Bench, triples: int) -> Path:
     path = _as_triples(bench, bench.unpack("graphs/lubm-queries-answers.tar.gz") / "ontology/univ-bench.ttl")
-    path = path.rename(path.with_name(f"university-{triples}.nt"))
+    path = path.rename(path.with_name(f"university-{triples}.ttl"))
     with path.open("ab") as out, bench.university(triples).open("rb") as instances:
         shutil.copyfileobj(instances, out)
     return path
 
 
 def _as_triples(bench: Bench, source: Path) -> Path:
-    path = bench.scratch / f"{source.name.partition('.')[0]}.nt"
-    write(read(source), path)
+    path = bench.scratch / f"{source.name.partition('.')[0]}.ttl"  # N-Triples, under the name that reasonable accepts
+    write(read(source), path, "nt")
     return path
 
 
@@ -126,7 +129,7 @@ def _memory(bench: Bench, closure: Run, millions: int) -> None:
 def _upkeep(bench: Bench, file: Path) -> None:
     """What reasoning adds to a write of ten triples, against computing the closure of the same store."""
     with KnowledgeGraph(bench.scratch / "store") as graph:
-        graph.load(file)
+        graph.load(file, format="nt")
         students = (Namespace(f"http://example.org/student{number}/") for number in range(1000))
 
         def insert() -> None:

@@ -1,5 +1,6 @@
 """Conformance, and agreement with owlrl and HermiT: python -m benchmarks.accuracy.reason [--peers]"""
 
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,12 +14,17 @@ from kg.reason.hermit import Hermit
 from kg.reason.inferences import Closure
 from kg.reason.rules import Atom, Call, Rule
 from kg.store.formats import read_snapshot
+from kg.store.formats.owl.writer import Printer
 from kg.store.joins import solve, variables
 from kg.store.snapshot import Snapshot
 from kg.store.terms import OWL, RDF, RDFS, Namespace, Term, is_blank, is_literal, lexical, local_name
 
 MF = Namespace("http://www.w3.org/2001/sw/DataAccess/tests/test-manifest#")
 
+_BEYOND_EL = re.compile(
+    r"(AllValuesFrom|Cardinality|Union(Of)?|ComplementOf|Inverse\w*|Functional\w*|[sS]ymmetric\w*|Irreflexive\w*"
+    r"|Disjoint\w+Properties|DatatypeRestriction|DLSafeRule)\(|OneOf\(\S+ "
+)
 _ROUNDED = "XML Schema 1.1 rounds such a number to infinity or zero; the test follows 1.0, which refused it"
 RL_FAILURES = {
     "rdfbased-dat-dtype-anyuri-illtyped": "XML Schema 1.1 allows any text as an anyURI; the test follows 1.0",
@@ -87,7 +93,7 @@ def _holds(found: Closure, conclusion: Path) -> bool:
 
 def owlrl_differences(snapshot: Snapshot) -> tuple[int, set[tuple[Term, ...]], set[tuple[Term, ...]]]:
     """How many telling triples owlrl infers, those of them that we miss, and those that only we infer."""
-    import owlrl
+    import owlrl  # type: ignore[import-untyped]
     import rdflib
 
     nodes = {
@@ -110,9 +116,12 @@ def _is_telling(s: Term, p: Term, o: Term) -> bool:
     return not built_in and s != o and o != OWL.Thing and "agent-ont#" not in p + o and not is_blank(p)
 
 
-def hermit_differences(snapshot: Snapshot, timeout: float = 120) -> tuple[int, int, int]:
+def hermit_differences(snapshot: Snapshot, timeout: float = 120, *, only_el: bool = False) -> tuple[int, int, int]:
     """How many subsumptions HermiT finds, how many of them we miss, and how many only we find."""
-    taxonomy = Hermit(snapshot, timeout).classify()
+    hermit = Hermit(snapshot, timeout)
+    if only_el:
+        hermit.axioms = [axiom for axiom in hermit.axioms if not _BEYOND_EL.search(Printer().text(axiom))]
+    taxonomy = hermit.classify()
     assert taxonomy, "the ontology is inconsistent"
     found = classify(snapshot)
     ours, theirs = (
@@ -135,8 +144,11 @@ def main() -> None:
     for file in sorted(data.unpack("ontologies/obo-27.tar.gz").glob("*.owl"), key=lambda file: file.stat().st_size):
         try:
             snapshot = read_snapshot(file)
+            print(
+                f"{file.stem}: HermiT on the EL axioms (found, missed) {hermit_differences(snapshot, only_el=True)[:2]}"
+            )
             print(f"{file.stem}: HermiT (found, missed, extra) {hermit_differences(snapshot)}", flush=True)
-            if len(snapshot) < 7000:
+            if len(snapshot) < 3500:
                 count, missed, extra = owlrl_differences(snapshot)
                 print(f"{file.stem}: owlrl (found, missed, extra) {count, len(missed), len(extra)}", flush=True)
         except KgError as error:

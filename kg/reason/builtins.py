@@ -70,7 +70,8 @@ class Builtins:
 
     def equal(self, left: Ids, right: Ids) -> Mask:
         """The same term, or literals with the same value."""
-        return np.equal(self.value(left), self.value(right))
+        found: Mask = self.value(left) == self.value(right)
+        return found
 
     def unequal(self, left: Ids, right: Ids) -> Mask:
         """Literals that are known to have different values."""

@@ -85,7 +85,8 @@ class _Expander(ABC):
 
     def query(self, query: tree.Query) -> tree.Query:
         around = (query.values,) if query.values and not tree.is_grouped(query) and _is_condition(query.values) else ()
-        return replace(self.expressions(replace(query, where=tree.Group())), where=self.group(query.where, around))
+        clauses: tree.Query = self.expressions(replace(query, where=tree.Group()))
+        return replace(clauses, where=self.group(query.where, around))
 
     def expressions(self, node: Any) -> Any:
         """A node with the patterns of its EXISTS expanded."""

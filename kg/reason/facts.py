@@ -135,7 +135,7 @@ class Facts:
         """The batch that brought a triple, or None if it is not here."""
         if not any(run.holds(subject, object)[0] for run in self.table(predicate)):
             return None
-        return self.batches(predicate)[self._places(predicate, np.array([subject]), np.array([object]))[0]]
+        return self.batches(predicate)[int(self._places(predicate, np.array([subject]), np.array([object]))[0])]
 
     def steps(self, predicate: int, subjects: Ids, objects: Ids) -> Ids:
         """The step at which each of some triples that are here arrived; 0 for asserted ones."""

@@ -84,7 +84,8 @@ class Closure:
         facts = self.facts.fork(Names(snapshot.terms, self.facts.names.own))
         added = after.encode(change.added)
         facts.step += 1
-        facts.add_triples(*columns(added, "s", "p", "o"), ASSERTED)
+        s, p, o = columns(added, "s", "p", "o")
+        facts.add_triples(s, p, o, ASSERTED)
         found = Closure(snapshot, self.program, facts, self.viewer.followed(snapshot, facts, added))
         found._complete(size_limit(snapshot, limit), self.facts.step, self.program.rules)
         return found

@@ -57,7 +57,7 @@ def joined(parts: Sequence[Ids]) -> Ids:
 def stretches(starts: Ids, counts: Ids) -> Ids:
     """The positions `start … start + count` of each start, one stretch after another."""
     ends = counts.cumsum()
-    positions = (starts - ends + counts).repeat(counts)
+    positions: Ids = (starts - ends + counts).repeat(counts)
     positions += np.arange(len(positions))
     return positions
 

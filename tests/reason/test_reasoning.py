@@ -96,8 +96,10 @@ def test_a_proof_through_a_long_chain_is_shallow(graph):
 def test_values_are_matched_by_value(graph):
     knowledge = graph("""
         :One rdfs:subClassOf [ owl:onProperty :p ; owl:maxCardinality "01"^^xsd:int ] . :a a :One ; :p :b, :c .
-        :Person owl:hasKey (:code :land) . :d a :Person ; :code 7 ; :land "fr" . :e a :Person ; :code 7.0 ; :land "fr"^^xsd:token .
-        :f a :Person ; :code 7 ; :land "de" . :Seven owl:equivalentClass [ owl:onProperty :code ; owl:hasValue "07"^^xsd:byte ] .
+        :Person owl:hasKey (:code :land) . :d a :Person ; :code 7 ; :land "fr" .
+        :e a :Person ; :code 7.0 ; :land "fr"^^xsd:token .
+        :f a :Person ; :code 7 ; :land "de" .
+        :Seven owl:equivalentClass [ owl:onProperty :code ; owl:hasValue "07"^^xsd:byte ] .
         :age a owl:FunctionalProperty . :g :age 30, 31 . :h :age 30 .
     """)
     knowledge.reason()
@@ -149,7 +151,8 @@ def test_a_failed_transaction_leaves_no_inference(graph):
     assert names(knowledge, "SELECT * { ?x a :Animal }") == ["tom"]
 
 
-FAMILY = ':ann :parent :bob ; :age 12 . :bob :parent :cy ; :age 40 . :cy :age 70 ; :name "Cy" . :Minor rdfs:subClassOf :Ward .'
+FAMILY = ':ann :parent :bob ; :age 12 . :bob :parent :cy ; :age 40 . :cy :age 70 ; :name "Cy" .'
+FAMILY += " :Minor rdfs:subClassOf :Ward ."
 
 
 @pytest.mark.parametrize(
