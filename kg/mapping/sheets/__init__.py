@@ -1,6 +1,6 @@
 """CSV and xlsx as people save them: one reader, strict readers of their numbers and dates, and a safe writer."""
 
-from kg.mapping.sheets.reading import is_sheet, read_bytes, read_sheet, sheet_names
+from kg.mapping.sheets.reading import has_cells, is_sheet, read_bytes, read_sheet, sheet_names
 from kg.mapping.sheets.sheet import Sheet
 from kg.mapping.sheets.values import DateOrder, DecimalMark, Kind, dates, decimals, kind, numbers, timestamps
 from kg.mapping.sheets.writing import write_csv
@@ -12,6 +12,7 @@ __all__ = [
     "Sheet",
     "dates",
     "decimals",
+    "has_cells",
     "is_sheet",
     "kind",
     "numbers",

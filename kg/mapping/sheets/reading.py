@@ -90,6 +90,12 @@ def sheet_names(source: str | Path | bytes) -> list[str]:
     return _workbook(read_bytes(source, name), name).sheet_names
 
 
+def has_cells(content: bytes, sheet: str) -> bool:
+    """Whether a workbook's sheet is shown and holds anything."""
+    loaded = _workbook(content, "the workbook").load_sheet(sheet, header_row=None, dtypes="string")
+    return loaded.width > 0 and loaded.visible == "visible"
+
+
 def read_bytes(source: str | Path | bytes, name: str) -> bytes:
     """A file's bytes, unpacked if they are gzip."""
     try:

@@ -74,13 +74,13 @@ def timestamps(sheet: Sheet, column: str, order: DateOrder | None = None) -> pl.
     return _moments(sheet, column, order)["moment"].alias(column)
 
 
-def kind(sheet: Sheet, column: str) -> Kind:
+def kind(sheet: Sheet, column: str, mark: DecimalMark | None = None) -> Kind:
     """What every cell of a column looks like. Codes with leading zeros and telephone numbers are text."""
     cells = sheet.column(column).drop_nulls()
     if cells.is_empty() or _kind(cells.head(100)) == "text":
         return "text"
     found = _kind(cells)
-    if found == "decimal" and not decimals(sheet, column).str.contains(".", literal=True).any():
+    if found == "decimal" and not decimals(sheet, column, mark).str.contains(".", literal=True).any():
         return "integer"
     return found
 

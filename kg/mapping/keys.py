@@ -1,0 +1,195 @@
+"""The tables in what was given, and their keys: declared by a database, or else shown by names and values."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import polars as pl
+
+from kg.errors import InputError
+from kg.mapping import sheets
+from kg.mapping.documents import OBJECT, joined
+from kg.mapping.model import LogicalSource
+from kg.mapping.reuse import singulars, squashed, words
+from kg.mapping.sources import Given, Sources
+from kg.mapping.tables import ForeignKey, Table, ill_formed
+from kg.store.terms import XSD, Term
+
+KEY_WORDS = ("id", "code", "key", "no", "nr", "number", "uuid", "guid", "iri", "uri", "identifier", "sku", "isbn")
+NAME_WORDS = ("name", "label", "title", "fullname", "preflabel")
+_SHEET_TYPES = {"text": None, "datetime": XSD.dateTime}
+_DIMENSIONS = 6  # the leading columns that a key of several is sought among
+
+
+@dataclass(eq=False)
+class Relation:
+    """A table as a draft sees it."""
+
+    name: str
+    source: LogicalSource
+    table: Table
+    key: tuple[str, ...] = ()
+    foreign: list[ForeignKey] = field(default_factory=list)
+    #: For JSON, the references that pick arrays of objects, each with the relation of those objects.
+    nested: dict[str, "Relation"] = field(default_factory=dict)
+    inner: bool = False
+    #: The datatypes that a mapping must state, because the source does not.
+    datatypes: dict[str, Term] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in self.table.names() if name not in self.nested]
+
+    def text(self, column: str) -> pl.Series:
+        return self.table.column(column, self.datatypes.get(column)).text
+
+    def is_unique(self, *columns: str) -> bool:
+        if any(self.table.column(name).rows is not None or self.text(name).has_nulls() for name in columns):
+            return False
+        values = pl.DataFrame({name: self.text(name) for name in columns})
+        return values.head(1000).is_unique().all() and values.n_unique() == values.height
+
+
+def relations(sources: Sources) -> list[Relation]:
+    """Every table of the sources, with distinct names."""
+    found = [relation for given in sources.given for relation in _relations(sources, given)]
+    if not found:
+        raise InputError("there is no table to map: give CSV, xlsx, JSON, JSON Lines, Parquet or a database")
+    taken: set[str] = set()
+    for relation in found:
+        stem, repeat = relation.name if words(relation.name) else "table", 1
+        relation.name = stem
+        while squashed(relation.name) in taken and relation.source.table is None:
+            relation.name = f"{stem}_{(repeat := repeat + 1)}"
+        taken.add(squashed(relation.name))
+        relation.datatypes = {name: kind for name in relation.columns if (kind := _datatype(relation.table, name))}
+        if not relation.key and not relation.inner:
+            relation.key = _key(relation)
+    for relation in found:
+        if not relation.foreign:
+            relation.foreign = [key for name in relation.columns if (key := _foreign_key(relation, name, found))]
+    return found
+
+
+def _relations(sources: Sources, given: Given) -> Iterator[Relation]:
+    if given.format == "sql":
+        for name, keys in given.database.tables().items():
+            source = LogicalSource(table=given.database.quoted(name), format="sql")
+            yield Relation(name, source, sources.table(source, given), keys.primary, list(keys.foreign))
+    elif given.format in ("json", "jsonl"):
+        root = given.document.root
+        lists = [key for key, value in root.items() if _is_records(value)] if isinstance(root, dict) else []
+        if lists and len(lists) == len(root):
+            for key in lists:
+                yield from _json_relations(sources, given, key, f"{joined('$', key)}[*]")
+        else:
+            yield from _json_relations(sources, given, given.stem, "$[*]" if isinstance(root, list) else "$")
+    elif len(names := given.sheet_names()) > 1:
+        filled = [name for name in names if sheets.has_cells(given.unpacked(), name)]
+        for name in filled:
+            source = LogicalSource(given.name, name, format="sheet")
+            yield Relation(name if len(filled) > 1 else given.stem, source, sources.table(source, given))
+    else:
+        source = LogicalSource(given.name, format="sheet")
+        yield Relation(given.stem, source, sources.table(source, given))
+
+
+def _is_records(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(member, dict) for member in value)
+
+
+def _json_relations(sources: Sources, given: Given, name: str, iterator: str, inner: bool = False) -> list[Relation]:
+    source = LogicalSource(given.name, iterator, format="json")
+    found = [relation := Relation(name, source, sources.table(source, given), inner=inner)]
+    for reference in relation.table.names():
+        if OBJECT in (datatypes := relation.table.column(reference).datatypes()) and reference != "$":
+            if len(datatypes) > 1:
+                raise InputError(
+                    f"{given.name}: {reference} holds both objects and plain values, so it needs a mapping"
+                )
+            deeper = iterator + (reference[1:] if reference.startswith("$") else f".{reference}")
+            children = _json_relations(sources, given, reference, deeper, inner=True)
+            child = relation.nested[reference] = children[0]
+            child.name = "_".join(words(reference))
+            child.key = next(
+                ((key,) for key in child.columns if _names_own_key(child, key) and child.is_unique(key)), ()
+            )
+            found += children
+    return found
+
+
+def _datatype(table: Table, name: str) -> Term | None:
+    column = table.column(name)
+    if table.sheet:
+        kind = sheets.kind(table.cells(name), name, table.spelling.decimal)
+        if kind in ("double", "decimal") and _names_key(name):
+            return None  # 12E3 and 1.10 are codes here
+        return _SHEET_TYPES.get(kind, XSD[kind])
+    if column.text.null_count() == len(column.text):
+        return None
+    candidates: tuple[Term, ...] = ()
+    if column.datatypes() == {XSD.string}:
+        candidates = XSD.date, XSD.dateTime
+    elif table.open_ended and XSD.double in column.datatypes() <= {XSD.double, XSD.integer}:
+        candidates = XSD.decimal, XSD.double
+    sample = column.text.head(100)
+    return next(
+        (one for one in candidates if not any(ill_formed(text, one).any() for text in (sample, column.text))), None
+    )
+
+
+def _names_key(column: str) -> bool:
+    return any(word in KEY_WORDS for word in words(column)[-1:])
+
+
+def subject_of(column: str) -> str:
+    """What a column such as `customer_id` names: `customer`."""
+    parts = words(column)
+    return "_".join(parts[:-1] if len(parts) > 1 and parts[-1] in KEY_WORDS else parts)
+
+
+def _names_own_key(relation: Relation, column: str) -> bool:
+    name = squashed(column)
+    return name in KEY_WORDS or any(name == form + word for form in singulars(relation.name) for word in KEY_WORDS)
+
+
+def _key(relation: Relation) -> tuple[str, ...]:
+    """The columns that tell rows apart. Measurements never do, even where they happen to differ."""
+
+    def kind(column: str) -> set[Term]:
+        return (
+            {relation.datatypes[column]} if column in relation.datatypes else relation.table.column(column).datatypes()
+        )
+
+    def identifies(column: str) -> bool:
+        counts = _names_key(column) or re.fullmatch("year|month|week|day|hour|quarter", squashed(column))
+        return kind(column) <= {XSD.string, XSD.date, XSD.dateTime} or (kind(column) == {XSD.integer} and bool(counts))
+
+    columns = relation.columns
+    leading = [column for column in columns[:_DIMENSIONS] if identifies(column)]
+    dated = [column for column in leading if kind(column) & {XSD.date, XSD.dateTime}]
+    candidates = [(column,) for column in columns if _names_own_key(relation, column)]
+    candidates += [(column,) for column in leading[:1] if column == columns[0] and _names_key(column)]
+    if dated and leading[0] != dated[0] and squashed(leading[0]) not in NAME_WORDS:
+        candidates.append((leading[0], dated[0]))  # a series, even while it has one place or one day
+    candidates += [(column,) for column in leading[:1] if column == columns[0]]
+    candidates += [(column,) for column in leading if squashed(column) in NAME_WORDS]
+    candidates += [key for size in (2, 3) for key in combinations(leading, size) if key[0] == leading[0]]
+    return next((key for key in candidates if relation.is_unique(*key)), ())
+
+
+def _foreign_key(relation: Relation, column: str, others: list[Relation]) -> ForeignKey | None:
+    """The table that a column is named after, or whose key it is named as, if that holds most of its values."""
+    for other in others:
+        if len(other.key) != 1 or (other is relation and column == other.key[0]):
+            continue
+        (key,), stem = other.key, subject_of(column)
+        named = singulars(stem) & singulars(other.name) or singulars(stem.rpartition("_")[2]) & singulars(other.name)
+        same = squashed(column) == squashed(key) and squashed(key) not in KEY_WORDS + NAME_WORDS
+        upward = other is relation and squashed(stem) in ("parent", "manager", "supervisor", "reportsto")
+        if named or upward or (same and not (relation.key == (column,) and _names_own_key(relation, column))):
+            values = relation.text(column).drop_nulls().unique()
+            if len(values) and values.is_in(other.text(key).implode()).sum() * 2 >= len(values):
+                return ForeignKey((column,), other.name, (key,))
+    return None
