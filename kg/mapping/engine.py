@@ -91,9 +91,10 @@ class Run:
         found = left.join(right, on=keys).select(ROW, "o")
         if missed := left[ROW].n_unique() - found[ROW].n_unique():
             first = left.join(found, on=ROW, how="anti").sort(ROW).row(0, named=True)
+            values = ", ".join(first[key][:60] for key in keys)
             self.notes.append(
-                f"{child.table.name}: {missed:,} of {child.table.height:,} rows find no partner in {parent.table.name}, "
-                f"first row {child.table.row_number(first[ROW])} ({', '.join(first[key][:60] for key in keys)})"
+                f"{child.table.name}: {missed:,} of {child.table.height:,} rows find no partner "
+                f"in {parent.table.name}, first row {child.table.row_number(first[ROW])} ({values})"
             )
         return found
 

@@ -120,7 +120,7 @@ class Sources:
                 one.database.close()
 
     def assign(self, wanted: Iterable[LogicalSource]) -> None:
-        """Decide what each logical source reads. A lone source stands in for a mapping's lone file, whatever its name."""
+        """Decide what each logical source reads. A lone source stands in for a lone file of any name."""
         wanted = list(dict.fromkeys(wanted))
         names = {source.file or source.table or source.query for source in wanted}
         lone = self._named[0] if len(names) == len(self.given) == len(self._named) == 1 else None
