@@ -30,13 +30,14 @@ _PRIOR = {
     "similar code": 1.5,
     "different code": -1.0,
     "different number": -1.0,
-    "matched neighbours": 2.0,
-    "different neighbours": -1.0,
+    "matched neighbours": 5.0,
+    "different neighbours": -0.1,
 }
 _PRIOR_BIAS = -7.0
 _PRIOR_FOR_VALUES = {"similar": 1.5, "different": -1.0}
 _TRUST_IN_PRIOR = 1.0
 _FEWEST_EXAMPLES = 10
+_MOST_EXAMPLES = 10_000
 _EXCLUSION = 0.7
 _ROUNDS = 8
 _FAINTEST = -6.0
@@ -44,16 +45,32 @@ _FAINTEST = -6.0
 
 def assigned(left: Rows, right: Rows, odds: Scores, least: float) -> npt.NDArray[np.bool_]:
     """The pairs that give each record at most one partner, with the greatest sum of log-odds above `least`."""
-    open = np.flatnonzero(odds > least)
-    if not len(open):
-        return odds > least
-    rows, columns = (np.unique(side[open], return_inverse=True)[1] for side in (left, right))
-    gains = sparse.csr_array((np.round(odds[open] - least, 3) + 1, (rows, columns)), dtype=np.float64)
-    # Each row also gets a column of its own, which stands for having no partner.
-    choices = sparse.hstack([gains, sparse.eye_array(gains.shape[0])], format="csr")
-    partners = min_weight_full_bipartite_matching(choices, maximize=True)[1]
     taken = np.zeros(len(odds), dtype=bool)
-    taken[open[partners[rows] == columns]] = True
+    open = np.flatnonzero(odds > least)
+    # A pair worth more than its two best rivals together is in the best assignment. The solver, which is quadratic,
+    # gets only what is left.
+    while len(open):
+        gains = odds[open] - least
+        best = mutual_best(left[open], right[open], gains)
+        margins = gains * best
+        for side in (left, right):
+            winners, rivals = runners_up(side[open], gains, best)
+            margins[winners] -= gains[rivals]
+        sure = open[margins > 0]
+        taken[sure] = True
+        open = open[~(np.isin(left[open], left[sure]) | np.isin(right[open], right[sure]))]
+        if len(sure) * 50 < len(open):
+            taken[open[_solved(left[open], right[open], odds[open] - least)]] = True
+            break
+    return taken
+
+
+def _solved(left: Rows, right: Rows, gains: Scores) -> npt.NDArray[np.bool_]:
+    rows, columns = (np.unique(side, return_inverse=True)[1] for side in (left, right))
+    weights = sparse.csr_array((np.round(gains * 1000) + 1, (rows, columns)), dtype=np.float64)
+    # Each row also gets a column of its own, which stands for having no partner.
+    choices = sparse.hstack([weights, sparse.eye_array(weights.shape[0])], format="csr")
+    taken: npt.NDArray[np.bool_] = min_weight_full_bipartite_matching(choices, maximize=True)[1][rows] == columns
     return taken
 
 
@@ -86,6 +103,7 @@ def self_taught(left: Rows, right: Rows, evidence: Evidence) -> Scores:
         winners, losers = map(
             np.concatenate, zip(*(runners_up(side, odds, taken) for side in (left, right)), strict=True)
         )
+        winners, losers = (pairs[:: len(pairs) // _MOST_EXAMPLES + 1] for pairs in (winners, losers))
         examples = np.concatenate([winners, losers])
         weights = _fitted(
             table[examples], np.arange(len(examples)) < len(winners), np.tile(belief[winners], 2) / 2, prior
