@@ -102,8 +102,10 @@ def list_ontologies(store: StoreOption = None, data: DataOption = None, json: Js
     if json:
         json_lines(found)
     elif found:
-        rows = [(one.name, one.triples, one.released or "unknown", len(one.submissions), one.ontology) for one in found]
-        table(("name", "triples", "released", "submissions", "ontology"), rows)
+        rows = [
+            (one.name, one.triples, one.released or "unknown", _whole(one.revisions), one.ontology) for one in found
+        ]
+        table(("name", "triples", "released", "revisions", "ontology"), rows)
     else:
         note("the library is empty; fill it with `kg onto add`")
 

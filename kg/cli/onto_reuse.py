@@ -97,10 +97,7 @@ def recommend(
     if json:
         json_lines(found)
     elif found:
-        rows = [
-            (" + ".join(one.names), *(f"{getattr(one, name):.3f}" for name in scores), one.terms, one.wins)
-            for one in found
-        ]
+        rows = [(one.name, *(f"{getattr(one, name):.3f}" for name in scores), one.terms, one.wins) for one in found]
         table(("ontology", *scores, "terms", "wins"), rows)
     else:
         note("no set covers more than its best member" if sets else "no ontology has any of the terms")

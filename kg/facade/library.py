@@ -79,8 +79,9 @@ class Library(Core):
                     on_error(error)
             intake.add_imports()
             intake.add_releases(dates)
-            fresh = {prefix: iri for prefix, iri in intake.prefixes.items() if prefix and prefix not in self.prefixes}
-            transaction.bind(fresh, "the library")
+            # Other people's files must not change what a prefix means here, nor how a namespace is written.
+            taken = {"", *self.prefixes, *self.prefixes.values()}
+            transaction.bind(dict(pair for pair in intake.prefixes.items() if taken.isdisjoint(pair)), "the library")
             return intake.write(transaction)
 
     def onto_remove(self, *ontologies: str, message: str | None = None) -> Revision:

@@ -27,6 +27,7 @@ class Entry:
     version: str | None
     triples: int
     imported: bool
+    revisions: int | None
     submissions: tuple[Submission, ...]
 
     def to_json(self) -> dict[str, Any]:
@@ -56,6 +57,7 @@ def entries(shelf: Shelf) -> list[Entry]:
             one.licence,
             triples=sizes[id],
             imported=id not in aside,
+            revisions=one.revisions,
             submissions=one.submissions,
             **(one.current or Submission()).to_json(),
         )

@@ -120,8 +120,12 @@ class Contents:
         found = self.spelt(found, "o").filter(columns.is_literal(pl.col("term")))
         kind = pl.col("p").replace_strict(kinds, default=None, return_dtype=pl.String)
         found = found.select(*TERM, "p", "o", kind=kind, text=columns.lexical(pl.col("term")))
-        labels = found.filter(pl.col("kind") == Kind.LABEL.value)
-        return pl.concat([labels, found.join(labels, on=[*TERM, "text"], how="anti")])
+        # Beside a standard label, any other kind of label is only a synonym.
+        standard = self.among("p", (RDFS.label, SKOS.prefLabel, SKOSXL.prefLabel))
+        is_label = (pl.col("kind") == Kind.LABEL.value) & (standard | ~standard.any().over(TERM))
+        labels = found.filter(is_label)
+        others = found.join(labels, on=[*TERM, pl.col("text").str.to_lowercase()], how="anti")
+        return pl.concat([labels, others.with_columns(pl.col("kind").replace(Kind.LABEL.value, Kind.SYNONYM.value))])
 
     @cached_property
     def labels(self) -> pl.DataFrame:

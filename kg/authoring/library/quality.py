@@ -129,7 +129,7 @@ def _counted(
         referenced,
         dict(sorted(totals.items(), key=lambda item: (-item[1], item[0]))),
         round(max((today - dates[0]).days, 0) / _DAYS_A_YEAR, 2) if dates else None,
-        len(record.submissions) if dates or len(record.submissions) > 1 else None,
+        record.revisions,
         structure,
     )
 

@@ -51,6 +51,16 @@ class Holding:
     def dates(self) -> list[date]:
         return sorted(one.released for one in self.submissions if one.released)
 
+    @property
+    def revisions(self) -> int | None:
+        """The number of submissions; None where one file without a date is all that is known.
+
+        A file without a date is taken to be one of the releases that a table lists.
+        """
+        undated = sum(one.released is None for one in self.submissions)
+        count = len(self.submissions) - min(undated, sum(one.digest is None for one in self.submissions))
+        return count if self.dates or count > 1 else None
+
     def submitted(self, new: Submission) -> tuple["Holding", Submission]:
         """This record with one more submission, or with what `new` adds to one it has; and that submission."""
         old = next((one for one in self.submissions if one.repeats(new)), None)

@@ -36,7 +36,7 @@ def extract(
     iri: str,
     prefixes: Prefixes,
 ) -> Module:
-    """`names` are IRIs or labels. Without `named` sources, each term comes from its owner, or else from a copy."""
+    """`names` are IRIs, labels or exact synonyms. Without `named` sources, each term comes from its owner, or else from a copy."""
     if method not in ("ancestors", "bottom", "top", "star"):
         raise InputError(f"the method is ancestors, bottom, top or star, not {method!r}")
     if not intermediates and method != "ancestors":
@@ -84,7 +84,9 @@ def _seeds(shelf: Shelf, names: Sequence[str], prefixes: Prefixes, *, any_entity
     keys = dict(zip(names, term_keys(names), strict=True))
     labelled: dict[str, list[int]] = {}
     if not all(is_iri.values()):
-        labels = shelf.keys.filter(pl.col("kind") == Kind.LABEL.value, pl.col("key").is_in(list(keys.values())))
+        labels = shelf.keys.filter(pl.col("kind") != Kind.RELATED.value, pl.col("key").is_in(list(keys.values())))
+        is_label = pl.col("kind") == Kind.LABEL.value
+        labels = labels.filter(is_label | ~is_label.any().over("key"))
         labelled = dict(labels.group_by("key").agg(pl.col("s").unique()).rows())
     seeds, problems = [], []
     for name in names:
@@ -92,7 +94,7 @@ def _seeds(shelf: Shelf, names: Sequence[str], prefixes: Prefixes, *, any_entity
         found = [id for id in ids if id is not None and id in known]
         if len(found) > 1:
             choices = sorted(prefixes.shorten(shelf.snapshot.terms.term(id)) for id in found)
-            problems.append(f"{name} is the label of {' and '.join(choices)}; give the IRI")
+            problems.append(f"{name} is a name of {' and '.join(choices)}; give the IRI")
         elif not found:
             problems.append(f"{name} is " + ("obsolete" if obsolete.intersection(ids) else "in none of the sources"))
         seeds += found

@@ -45,9 +45,12 @@ class Recommendation:
     terms: int
     wins: int
 
+    @property
+    def name(self) -> str:
+        return " + ".join(self.names)
+
     def to_json(self) -> dict[str, Any]:
-        single = {"ontology": self.ontologies[0], "name": self.names[0]} if len(self.names) == 1 else {}
-        return {**single, **vars(self)}
+        return {"ontology": self.ontologies[0] if len(self.names) == 1 else None, "name": self.name, **vars(self)}
 
 
 class Recommender:

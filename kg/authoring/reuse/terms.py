@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import combinations
 from typing import Any
 
 import polars as pl
@@ -23,6 +24,7 @@ from kg.text.tokens import Token, tokenize
 MAX_WORDS = 4
 _DOCUMENTS_A_BATCH = 200
 _ADJECTIVE_WEIGHT = 0.4
+_LONGEST_WORD = 60
 
 
 @dataclass(frozen=True)
@@ -82,16 +84,14 @@ class _Tally:
     def terms(self) -> Iterator[CorpusTerm]:
         frequency = {key: spellings.total() for key, spellings in self._spellings.items()}
         around: dict[str, list[int]] = defaultdict(list)
-        for key, count in frequency.items():
-            if " " in key:
-                for inner in {key.partition(" ")[2], key.rpartition(" ")[0]}:
-                    around[inner].append(count)
         rarity = cache(lexicon.rarity)
-        for key, count in frequency.items():
+        for key, count in sorted(frequency.items(), key=lambda item: -item[0].count(" ")):
             longer = around.get(key, [])
             if key not in self._alone and len(longer) < 2:
                 continue  # only ever a fragment of one longer term
-            text, size = _usual(self._spellings[key], self._languages[key]), key.count(" ") + 1
+            text, size = _usual(self._spellings[key], self._languages[key]), len(words := key.split())
+            for inner in {" ".join(words[first:last]) for first, last in combinations(range(size + 1), 2)} - {key}:
+                around[inner].append(count)
             independent = max(count - sum(longer) / max(len(longer), 1), 0.5)
             rarities = [rarity(word, self._languages[key]) for word in text.lower().replace("-", " ").split()]
             # The geometric mean with the number of documents keeps one wordy document from deciding.
@@ -110,7 +110,8 @@ def _usual(spellings: Counter[str], language: str) -> str:
 
     def is_abbreviation(at: int, word: str) -> bool:
         always_upper = all(variant[at].isupper() for variant in variants)
-        return always_upper and len(word) <= 5 and not (len(word) > 2 and lexicon.is_ordinary(word, language))
+        ordinary = word in lexicon.JOINERS[language] or (len(word) > 2 and lexicon.is_ordinary(word, language))
+        return always_upper and len(word) <= 5 and not ordinary
 
     return " ".join(word.upper() if is_abbreviation(at, word) else word for at, word in enumerate(usual.split()))
 
@@ -142,7 +143,7 @@ def _runs(text: str, language: str) -> Iterator[list[str]]:
     for line in text.splitlines():
         run: list[str] = []
         for word, norm in _words(line, tokenize(line)):
-            is_word = len(norm) > 1 and norm[0].isalpha() and "'" not in norm
+            is_word = 1 < len(norm) <= _LONGEST_WORD and norm.count("-") < 4 and norm[0].isalpha() and "'" not in norm
             if is_word and norm not in breaks and not lexicon.is_adverb(norm, language):
                 run.append(word)
             elif run:
