@@ -80,7 +80,7 @@ class LinkGraph:
 
         It leaves out `owl:sameAs`, and an ontology's notes on its classes, such as who contributed them.
         """
-        return adjacency(self.sources()[self.topical], self.targets[self._topical], self.size)
+        return adjacency(self.sources()[self.topical], self.targets[self.topical], self.size)
 
 
 def adjacency(rows: Array, columns: Array, size: int) -> "csr_array":
