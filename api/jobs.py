@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from kg import KgError, KnowledgeGraph
 
@@ -32,7 +32,7 @@ def query(
         offered = "SPARQL results in JSON, XML, CSV or TSV" if tabular else "Turtle, N-Triples, RDF/XML or JSON-LD"
         raise NotAcceptableError(f"the Accept header allows none of this answer's formats: {offered}")
     output.note(chosen[0])
-    prepared.write(output, chosen[1])
+    prepared.write(cast("IO[bytes]", output), chosen[1])
 
 
 def update(graph: KnowledgeGraph, text: str, options: Mapping[str, Any]) -> Revision:

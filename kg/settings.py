@@ -46,6 +46,7 @@ class Settings:
     allow_origins: tuple[str, ...] = _setting((), _names, "origins")
     server_names: tuple[str, ...] = _setting((), _names, "host names")
     union_default_graph: bool = _setting(True, _truth, "true or false")
+    mcp_writes: bool = _setting(False, _truth, "true or false")
     language: str = _setting("en", str, "a language tag")
 
     @classmethod

@@ -47,7 +47,7 @@ def serve(
         with graph.transaction("install the demo") as transaction:
             graph.install(*DOMAINS, samples=True)
             transaction.set_state("demo", True)
-    graph.serve(host, port, public_reads=reads and reads is Reads.public)
+    graph.serve(host, port, public_reads=None if reads is None else reads is Reads.public)
 
 
 @app.command()

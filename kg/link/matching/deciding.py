@@ -31,6 +31,7 @@ _PRIOR = {
     "different code": -1.0,
     "different number": -1.0,
     "matched neighbours": 5.0,
+    "different domain and range": -8.0,
     "different neighbours": -0.1,
 }
 _PRIOR_BIAS = -7.0
@@ -78,7 +79,8 @@ def mutual_best(left: Rows, right: Rows, odds: Scores) -> npt.NDArray[np.bool_]:
     """The pairs in which each record is the other's best."""
     order = np.argsort(-odds, kind="stable")
     best = np.zeros(len(odds), dtype=bool)
-    best[order[np.intersect1d(*(np.unique(side[order], return_index=True)[1] for side in (left, right)))]] = True
+    mine, theirs = (np.unique(side[order], return_index=True)[1] for side in (left, right))
+    best[order[np.intersect1d(mine, theirs)]] = True
     return best
 
 
@@ -109,8 +111,8 @@ def self_taught(left: Rows, right: Rows, evidence: Evidence) -> Scores:
             table[examples], np.arange(len(examples)) < len(winners), np.tile(belief[winners], 2) / 2, prior
         )
         shift = _shift((table @ weights)[taken], records)
-    odds = table @ weights
-    return odds + _shift(odds[assigned(left, right, odds, _FAINTEST)], records)
+    final: Scores = table @ weights
+    return final + _shift(final[assigned(left, right, final, _FAINTEST)], records)
 
 
 def forest(left: Rows, right: Rows, evidence: Evidence, labels: Scores) -> Scores:

@@ -79,7 +79,13 @@ class Comparison:
         """`matched` holds the pairs taken so far."""
         around = self._neighbours(matched)
         shared = around.products(left, right)
-        return {"matched neighbours": shared, "different neighbours": around.both(left, right) * (1 - shared)}
+        # Properties of one name often belong to different classes, so theirs count even where those are unmatched.
+        placed = Vectors(self.left.links, self.right.links).both(left, right) & (self.left.sorts[left] == PROPERTY)
+        return {
+            "matched neighbours": shared,
+            "different neighbours": around.both(left, right) * (1 - shared),
+            "different domain and range": (placed & (shared == 0)).astype(np.float32),
+        }
 
     def by_values(self, left: Rows, right: Rows, sure: tuple[Rows, Rows]) -> Evidence:
         """For each two properties whose values agree on the `sure` pairs, how far they agree and differ."""
@@ -155,7 +161,7 @@ class Comparison:
 
 def _agreement(
     texts: pl.DataFrame, sizes: tuple[int, int], left: Rows, right: Rows, sure: tuple[Rows, Rows]
-) -> tuple[Scores, Rows]:
+) -> tuple[Scores, np.ndarray]:
     """How alike one property's values are in each pair, and whether both records have one."""
     whole, values = Vectors.of(texts.rename({"text": "item"}), sizes)
     both = whole.both(left, right)
@@ -165,7 +171,10 @@ def _agreement(
         usual = sparse.diags_array(1 / np.maximum(seen.max(axis=1).toarray(), 1)) @ seen
         return np.minimum(Vectors(whole.left @ usual, whole.right).products(left, right), 1), both
     numbers = texts.with_columns(pl.col("text").str.replace_all(r"[\p{Sc},\s]", "").cast(pl.Float64, strict=False))
-    if numbers["text"].is_finite().sum() >= 0.9 * texts.height and texts["text"].str.contains(_MEASURED).mean() > 0.5:
+    if (
+        numbers["text"].is_finite().sum() >= 0.9 * texts.height
+        and texts["text"].str.contains(_MEASURED).sum() > texts.height / 2
+    ):
         return _closeness(numbers.filter(pl.col("text").is_finite()), sizes, left, right), both
     return Vectors.of(words(texts), sizes)[0].weighted().products(left, right), both
 

@@ -75,8 +75,8 @@ def _naming(texts: pl.DataFrame, count: int) -> pl.Expr:
     stated = kind.is_in([Kind.LABEL, Kind.SYNONYM])
     worded = (kind == Kind.LOCAL) & ~text.str.contains(r"\d\p{L}|\d{3}|^\P{L}*\p{L}?\P{L}*$")
     if texts.filter(stated | worded)["row"].n_unique() * 2 < count:
-        fields = texts.filter(kind == Kind.TEXT, text.str.contains(r"\p{L}{2}")).group_by("field")
-        fields = fields.agg(
+        by_field = texts.filter(kind == Kind.TEXT, text.str.contains(r"\p{L}{2}")).group_by("field")
+        fields = by_field.agg(
             telling=text.n_unique().clip(upper_bound=pl.col("row").n_unique()), size=text.str.len_chars().median()
         )
         fields = fields.filter(pl.col("telling") * 2 >= count, pl.col("size") <= _LONGEST_NAME)
