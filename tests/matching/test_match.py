@@ -140,3 +140,10 @@ def test_graphs_with_nothing_to_match(graph):
     assert not KnowledgeGraph().match(graph("<urn:a:1> <urn:p> <urn:a:2> ."), graph('<urn:b:1> rdfs:label "x" .'))
     with pytest.raises(InputError, match="right graph describes no"):
         KnowledgeGraph().match(graph(":a :b :c ."), graph("[] :b :c ."))
+
+
+@pytest.mark.parametrize("text", ["urn:l:002\nurn:l:003\n", "urn:l:002,urn:r:502,0.93\n"])
+def test_a_sheet_that_holds_no_pairs_is_an_error(cli, files, text):
+    Path("pairs.csv").write_text(text)
+    outcome = cli("match", "l.ttl", "r.ttl", "--train", "pairs.csv")
+    assert (outcome.exit_code, "pairs.csv, row 1: expected two IRIs" in outcome.stderr) == (2, True)

@@ -36,8 +36,9 @@ def read_pairs(path: Path, prefixes: Prefixes) -> dict[tuple[Term, Term], bool]:
     else:
         rows.insert(0, (min(sheet.rows, default=2) - 1, tuple(sheet.headers)))
     pairs = {}
-    for line, (left, right, *rest) in rows:
-        verdict = ((rest[0] if rest else None) or "yes").strip().lower()
+    for line, cells in rows:
+        left, right, said = (*cells, None, None)[:3]
+        verdict = (said or "yes").strip().lower()
         try:
             if not left or not right or verdict not in _VERDICTS:
                 raise InputError("expected two IRIs, and then yes, no or nothing")
