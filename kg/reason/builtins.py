@@ -1,13 +1,15 @@
 """The tests and functions that rules may call. Each takes whole columns of ids."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from xml.etree import ElementTree
 
 import numpy as np
 import polars as pl
 
-from kg.reason.names import WORK, Names
-from kg.reason.tables import LOW, Ids, Mask, distinct, pack
+from kg.reason.facts import Facts
+from kg.reason.names import WORK
+from kg.reason.tables import LOW, Ids, Mask, among, distinct, firsts, grown, pack, scattered_among, swapped
 from kg.store import columns
 from kg.store.lexical import DATATYPES
 from kg.store.terms import RDF, RDFS, XSD, Term
@@ -15,17 +17,21 @@ from kg.store.values import value_keys, values, well_formed
 
 KNOWN_DATATYPES = frozenset({*DATATYPES, RDFS.Literal, RDF.PlainLiteral, RDF.langString, RDF.XMLLiteral})
 
+ON_IDS = ("different", "before")
+"""The built-ins that need not look at terms."""
+
 _TERM = pl.col("term")
 _VALUE = f"<{WORK}value "
+_FEW = 16
 _PLAIN = r"(?s)^(.*)@([a-zA-Z]{2,8}(?:-[a-zA-Z0-9]{1,8})*|)$"
 
 
 class Builtins:
     """Calls a built-in by its name in the rule notation."""
 
-    def __init__(self, names: Names) -> None:
-        self.names = names
-        self._few_values: dict[int, int] = {}
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+        self.names = facts.names
 
     def test(self, name: str, arguments: list[Ids]) -> Mask:
         method: Callable[..., Mask] = getattr(self, name.replace("-", "_"))
@@ -42,6 +48,23 @@ class Builtins:
     def before(self, left: Ids, right: Ids) -> Mask:
         """Different terms, each pair in one order only."""
         return left < right
+
+    def no_detour(self, subjects: Ids, predicates: Ids, objects: Ids) -> Mask:
+        """False for a triple whose subject also reaches the object through the least of the object's equivalents.
+
+        An ontology repeats a restriction wherever it is used, and all the copies are subclasses of each other. Without
+        this, closing the hierarchy costs the cube of their number. What scm-sco composed does not count as a way.
+        """
+        batches = self.facts.batches(int(predicates[0]))
+        (edges,) = (run.keys() for run in grown((), [batch.run for batch in batches if batch.rule != "scm-sco"]))
+        downward = edges[(edges >> 32) > (edges & LOW)]
+        mutual = downward[scattered_among(swapped(downward), edges)]
+        least = mutual[firsts(mutual >> 32)]
+        kept = ~among(objects, least >> 32)
+        twinned = np.flatnonzero(~kept)
+        leaders = least[least.searchsorted(objects[twinned] << 32)] & LOW
+        kept[twinned] = (subjects[twinned] == leaders) | ~among(pack(subjects[twinned], leaders), edges)
+        return kept
 
     def literal(self, ids: Ids) -> Mask:
         return self.names.starts_with(ids, '"')
@@ -84,6 +107,7 @@ class Builtins:
         """A literal whose value is one of a datatype's."""
         found = np.zeros(len(ids), np.bool_)
         literal = self.literal(ids)
+        literal[literal] = ~self._each(ids[literal], _ill_typed)
         for datatype in distinct(datatypes[literal]).tolist():
             rows = literal & (datatypes == datatype)
             found[rows] = self._each(ids[rows], _members(self.names.term(datatype)))
@@ -106,11 +130,14 @@ class Builtins:
     def value(self, ids: Ids) -> Ids:
         """One id for all literals of a value; any other term stands for itself."""
         unique = distinct(ids)
-        if len(unique) > 64:
-            return self._values(unique)[unique.searchsorted(ids)]
-        if new := [id for id in unique.tolist() if id not in self._few_values]:
-            self._few_values.update(zip(new, self._values(np.array(new)).tolist(), strict=True))
-        return np.array([self._few_values[id] for id in unique.tolist()], np.int64)[unique.searchsorted(ids)]
+        terms = self.names.decode(unique)
+        typed = (terms.str.starts_with('"') & terms.str.ends_with(">")).to_numpy()
+        canonical, terms = unique.copy(), terms.filter(typed)
+        if len(terms) > _FEW:
+            canonical[typed] = self.names.ids(_canonical(terms))
+        elif len(terms):
+            canonical[typed] = [self.names.id(term) for term in _canonical_of_few(tuple(terms))]
+        return canonical[unique.searchsorted(ids)]
 
     def nominal(self, ids: Ids) -> Ids:
         """The class that holds just this individual."""
@@ -124,14 +151,6 @@ class Builtins:
         unique = distinct(keys)
         ids = [self.names.context(kind, key >> 32, key & LOW) for key in unique.tolist()]
         return np.array(ids, np.int64)[unique.searchsorted(keys)]
-
-    def _values(self, ids: Ids) -> Ids:
-        terms = self.names.decode(ids)
-        typed = (terms.str.starts_with('"') & terms.str.ends_with(">")).to_numpy()
-        canonical = ids.copy()
-        if typed.any():
-            canonical[typed] = self.names.ids(_canonical(terms.filter(typed)))
-        return canonical
 
     def _each(self, ids: Ids, test: Callable[[pl.Series], pl.Series]) -> Mask:
         """A test on terms, made once for each distinct id."""
@@ -160,7 +179,15 @@ def _canonical(terms: pl.Series) -> pl.Series:
     return canonical
 
 
+@lru_cache(maxsize=256)
+def _canonical_of_few(terms: tuple[Term, ...]) -> tuple[Term, ...]:
+    """The same few literals, such as cardinalities, come up at every write."""
+    return tuple(_canonical(pl.Series(terms)))
+
+
 def _ill_typed(terms: pl.Series) -> pl.Series:
+    if not terms.str.ends_with(">").any():
+        return pl.repeat(False, len(terms), eager=True)
     found = ~well_formed(terms)
     for at in (terms.str.ends_with(RDF.XMLLiteral) | terms.str.ends_with(RDF.PlainLiteral)).arg_true():
         term = terms[at : at + 1]
@@ -183,19 +210,19 @@ def _has_value(terms: pl.Series) -> pl.Series:
 
 
 def _members(datatype: Term) -> Callable[[pl.Series], pl.Series]:
-    """The test of whether literals have a value of a datatype."""
+    """The test of whether well-formed literals have a value of a datatype."""
 
     def test(terms: pl.Series) -> pl.Series:
-        own, text = columns.datatype(_TERM), columns.lexical(_TERM)
-        if known := DATATYPES.get(datatype):
-            kin = own.is_in([name for name, other in DATATYPES.items() if other.space == known.space])
-            whole = text.str.replace(r"^([+-]?)\.", "${1}0.").str.replace(r"\.0*$", "")
-            fits = kin & known.accepts(whole if known.space == "decimal" else text)
-        elif datatype == RDF.PlainLiteral:
-            strings = [name for name, other in DATATYPES.items() if other.space == DATATYPES[XSD.string].space]
-            fits = own.is_in([*strings, RDF.langString, RDF.PlainLiteral])
-        else:
-            fits = (own == datatype) | (datatype == RDFS.Literal)
-        return terms.to_frame("term").select(fits).to_series() & ~_ill_typed(terms)
+        known = DATATYPES.get(XSD.string if datatype == RDF.PlainLiteral else datatype)
+        kin = [name for name, other in DATATYPES.items() if known and other.space == known.space]
+        kin += [datatype, RDF.langString] if datatype == RDF.PlainLiteral else [datatype]
+        frame = terms.to_frame("term")
+        fits = frame.select(columns.datatype(_TERM).is_in(kin) | (datatype == RDFS.Literal)).to_series()
+        if known is None or known.pattern is None or not fits.any():
+            return fits
+        text = columns.lexical(_TERM)
+        whole = text.str.replace(r"^([+-]?)\.", "${1}0.").str.replace(r"\.0*$", "")
+        texts = frame.select(text=whole if known.space == "decimal" else text)
+        return fits & texts.select(known.accepts(pl.col("text"))).to_series()
 
     return test

@@ -43,7 +43,7 @@ class Deriver:
         self, facts: Facts, rules: Sequence[Rule], custom: Callable[[Fact, str, int], list[Fact]] | None = None
     ) -> None:
         self.facts = facts
-        self.builtins = Builtins(facts.names)
+        self.builtins = Builtins(facts)
         self.matcher = Matcher(facts, self.builtins)
         self.custom = custom
         self.same_as = facts.names.id(OWL.sameAs)
@@ -86,7 +86,8 @@ class Deriver:
         if any(not isinstance(goal.p, str) and goal.p not in self.facts.changed for goal in goals):
             return None
         start = Rows({name: np.array([id]) for name, id in seed.items()})
-        for rows in self.matcher.solve(goals, rule.calls, frozenset(rule.variables), start):
+        calls = [call for call in rule.calls if call.name != "no-detour"]  # a saving, which may not hold any longer
+        for rows in self.matcher.solve(goals, calls, frozenset(rule.variables), start):
             steps = np.array([np.zeros(rows.size, np.int64), *(self._steps(goal, rows) for goal in goals)])
             latest, inferred = steps.max(axis=0), (steps > 0).sum(axis=0)
             at = np.lexsort((inferred, latest))[0]

@@ -19,7 +19,7 @@ class Engine:
 
     def __init__(self, facts: Facts, limit: int, since: int = -1) -> None:
         self.facts = facts
-        self.builtins = Builtins(facts.names)
+        self.builtins = Builtins(facts)
         self.matcher = Matcher(facts, self.builtins)
         self.limit = limit
         self.since = since

@@ -49,6 +49,7 @@ class Facts:
         self.changed: dict[int, int] = {id: 0 for id in snapshot.predicates() if only is None or id in only}
         """The last step at which each predicate that has triples gained one."""
         self._snapshot = snapshot
+        self._totals = [(0, 0)]  # steps, each with the number of triples added by its end
         self._relations: dict[int, _Relation] = {}
         self._type = names.id(RDF.type)
 
@@ -56,6 +57,7 @@ class Facts:
         """A copy that can grow on its own; the arrays are shared."""
         copy = Facts(self._snapshot, names, set())
         copy.step, copy.inferred, copy.changed = self.step, self.inferred, dict(self.changed)
+        copy._totals = [(0, 0), (self.step, self._totals[-1][1])]
         for predicate, relation in list(self._relations.items()):
             copy._relations[predicate] = _Relation(list(relation.batches), relation.size, dict(relation.tables))
         return copy
@@ -108,6 +110,11 @@ class Facts:
             return self._relations[predicate].size
         return sum(batch.run.size for batch in batches[bisect_right(batches, after, key=lambda batch: batch.step) :])
 
+    def count_all(self, after: int) -> int:
+        """About how many triples arrived after a step."""
+        known = self._totals[bisect_right(self._totals, (after + 1, 0)) - 1][1] if after >= 0 else -len(self._snapshot)
+        return max(self._totals[-1][1] - known, 0)
+
     def add(self, predicate: int, subjects: Ids | int, objects: Ids | int, rule: str) -> None:
         """Add pairs at the current step, leaving out those that are here already."""
         keys = self._keys(predicate, subjects, objects)
@@ -125,6 +132,7 @@ class Facts:
         relation.size += batch.run.size
         self.changed[predicate] = batch.step
         self.step = max(self.step, batch.step)
+        self._totals.append((self.step, self._totals[-1][1] + batch.run.size))
         self.inferred += batch.run.size * (batch.rule != ASSERTED)
 
     def add_triples(self, subjects: Ids, predicates: Ids, objects: Ids, rule: str) -> None:

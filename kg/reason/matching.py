@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from kg.reason.builtins import Builtins
+from kg.reason.builtins import ON_IDS, Builtins
 from kg.reason.facts import Facts, groups
 from kg.reason.rules import Atom, Call
 from kg.reason.tables import LOW, OBJECT, SUBJECT, Ids, Mask, Run, Table, among, joined, pack, stretches
@@ -100,7 +100,7 @@ class Matcher:
         self, goals: Sequence[Goal], calls: Sequence[Call], wanted: frozenset[str], rows: Rows | None = None
     ) -> Iterator[Rows]:
         """The solutions that extend `rows`, in slices, with at least the `wanted` columns. They may repeat."""
-        rows, calls = self._called(rows or Rows({}), calls)
+        rows, calls = self._called(rows or Rows({}), calls, only_cheap=bool(goals))
         if not rows.size:
             return
         if not goals:
@@ -110,6 +110,10 @@ class Matcher:
         needed += [*wanted, *(name for call in calls for name in (*call.arguments, call.result or ""))]
         best, *others = self._joins(goals, rows, needed)
         if not best.total:
+            return
+        if best.total > _FEW and any(_is_ready(call, rows) for call in calls):
+            rows, calls = self._called(rows, calls, only_cheap=False)
+            yield from self.solve(goals, calls, wanted, rows)
             return
         parts = self._parted(rows, best, others) if best.total > 4 * rows.size + 16 * _FEW and rows.size > 1 else []
         for part in parts:
@@ -121,11 +125,14 @@ class Matcher:
                 needed.remove(slot)
             yield from self.solve(rest, calls, wanted, _extended(rows, best, set(needed)))
 
-    def _called(self, rows: Rows, calls: Sequence[Call]) -> tuple[Rows, Sequence[Call]]:
-        """Apply the calls whose arguments are bound, and return the others."""
+    def _called(self, rows: Rows, calls: Sequence[Call], *, only_cheap: bool) -> tuple[Rows, Sequence[Call]]:
+        """Apply the calls whose arguments are bound, and return the others.
+
+        A call that reads terms costs more than a small join, which may well leave no row for it.
+        """
         waiting = []
         for call in calls:
-            if not rows.size or any(name[0] == "?" and name not in rows.columns for name in call.arguments):
+            if not rows.size or not _is_ready(call, rows) or (only_cheap and call.name not in ON_IDS):
                 waiting.append(call)
                 continue
             arguments = [rows.column(name if name[0] == "?" else self.facts.names.id(name)) for name in call.arguments]
@@ -156,7 +163,7 @@ class Matcher:
         if isinstance(goal.p, str):
             if p or s or o:
                 return rows.size * (2 if p and (s or o) else 16) + (0 if p else 4 * _FEW)
-            return rows.size * sum(self.facts.count(predicate, goal.after) for predicate in self.facts.changed)
+            return rows.size * self.facts.count_all(goal.after)
         size = self.facts.count(goal.p, goal.after)
         if not s and not o:
             return rows.size * size
@@ -213,6 +220,10 @@ class Matcher:
         cuts = counts.cumsum().searchsorted(np.arange(_SLICE, best.total, _SLICE * 3 // 4))
         bounds = [0, *np.unique(cuts.clip(1, rows.size - 1)).tolist(), rows.size]
         return [rows.taken(slice(start, end)) for start, end in pairwise(bounds)]
+
+
+def _is_ready(call: Call, rows: Rows) -> bool:
+    return all(name[0] != "?" or name in rows.columns for name in call.arguments)
 
 
 def _ranges(

@@ -17,6 +17,7 @@ SUBJECT, OBJECT = 0, 1
 LOW = (1 << 32) - 1
 NO_IDS: Ids = np.empty(0, np.int64)
 
+_MIXER = 0x61C8864680B583EB  # 2**64 over the golden ratio, negated
 _SMALL = 1 << 14  # a set up to this size is always kept as one run
 
 
@@ -47,6 +48,25 @@ def among(values: Ids, ordered: Ids) -> Mask:
     if not len(ordered):
         return np.zeros(len(values), np.bool_)
     found: Mask = ordered.take(ordered.searchsorted(values), mode="clip") == values
+    return found
+
+
+def scattered_among(values: Ids, ordered: Ids) -> Mask:
+    """`among`, for values in no order. Searching for those jumps about in memory, so a hash rules most out first."""
+    if len(values) < max(2048, len(ordered) // 8) or len(ordered) < 2048:
+        return among(values, ordered)
+    bits = len(ordered).bit_length() + 3
+
+    def slots(keys: Ids) -> Ids:
+        hashed = keys * _MIXER
+        hashed >>= 64 - bits  # negative slots count from the end
+        return hashed
+
+    taken = np.zeros(1 << bits, np.bool_)
+    taken[slots(ordered)] = True
+    found: Mask = taken[slots(values)]
+    maybe = np.flatnonzero(found)
+    found[maybe] = among(values[maybe], ordered)
     return found
 
 
@@ -104,7 +124,9 @@ class Run:
         return (high, low) if self.side == SUBJECT else (low, high)
 
     def holds(self, subjects: Ids | int, objects: Ids | int) -> Mask:
-        return among(pack(subjects, objects) if self.side == SUBJECT else pack(objects, subjects), self.keys())
+        return scattered_among(
+            pack(subjects, objects) if self.side == SUBJECT else pack(objects, subjects), self.keys()
+        )
 
 
 Table: TypeAlias = tuple[Run, ...]

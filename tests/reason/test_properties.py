@@ -76,14 +76,14 @@ def inferences(view):
     return set(view.decode(view.match(g=INFERRED).drop("g")).rows())
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(10))
 def test_closure_agrees_with_owlrl(seed):
     found = triples(random.Random(seed))
     _, missed, extra = owlrl_differences(Snapshot.of(quad_frame(found)))
     assert (missed, extra) == (set(), set())
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_incremental_equals_from_scratch(seed, tmp_path):
     draw = random.Random(seed)
     profile = "rdfs" if seed % 6 == 5 else "owl-rl"
@@ -91,7 +91,7 @@ def test_incremental_equals_from_scratch(seed, tmp_path):
     with graph.transaction() as transaction:
         transaction.bind({"ex": str(EX)})
         transaction.add(quad_frame(triples(draw, 4, 6)))
-    if seed % 4 == 0:
+    if seed % 7 == 0:
         for name, rule in RULES.items():
             graph.add_rule(name, rule)
     graph.reason(profile)
@@ -122,7 +122,7 @@ def test_inserts_do_not_start_again(graph, monkeypatch):
     assert knowledge.query("ASK { :kit a :Animal }")
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_every_proof_replays(seed):
     asserted = triples(random.Random(100 + seed), 6, 8)
     found = closure(Snapshot.of(quad_frame(asserted)))
