@@ -1,6 +1,7 @@
 """`kg serve` and `kg install`."""
 
 from enum import StrEnum
+from hashlib import blake2b
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,7 @@ import typer
 from kg import InputError
 from kg.cli.options import AllowHostOption, StoreOption, reading, writing
 from kg.cli.output import report_write
-from kg.resources import DOMAINS
+from kg.resources import DOMAINS, shipped
 
 app = typer.Typer()
 
@@ -43,11 +44,17 @@ def serve(
         graph = reading(store, files, **settings)
     else:
         graph = writing(Path(store or ".kg-demo") if demo else store, **settings)
-    if demo and not graph.store.state.get("demo"):
+    if demo and graph.store.state.get("demo") != (edition := _demo_edition()):
         with graph.transaction("install the demo") as transaction:
             graph.install(*DOMAINS, samples=True)
-            transaction.set_state("demo", True)
+            transaction.set_state("demo", edition)
     graph.serve(host, port, public_reads=None if reads is None else reads is Reads.public)
+
+
+def _demo_edition() -> str:
+    """A digest of the shipped files, so that the demo's store follows an upgrade and otherwise keeps its edits."""
+    files = sorted(file for kind in ("ontologies", "shapes") for file in shipped(kind).rglob("*.ttl"))
+    return blake2b(b"".join(map(Path.read_bytes, files)), digest_size=12).hexdigest()
 
 
 @app.command()
