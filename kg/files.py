@@ -14,10 +14,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 
     A link is followed and a file's permissions are kept. A device or pipe is written to directly.
     """
-    if Path(path).exists() and not Path(path).is_file():
-        yield Path(path)
+    path = Path(path).expanduser()
+    if path.exists() and not path.is_file():
+        yield path
         return
-    target = Path(path).resolve()
+    target = path.resolve()
     if target.name.startswith("journal.sqlite") and (target.parent / "journal.sqlite-wal").exists():
         raise InputError(f"{path} belongs to a store that is in use; write somewhere else")
     draft = target.with_name(f".{os.urandom(6).hex()}.{target.name[-100:]}")

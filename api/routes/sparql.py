@@ -21,6 +21,7 @@ router = APIRouter(tags=["SPARQL"])
 
 Fields = dict[str, list[str]]
 _FORM = "application/x-www-form-urlencoded"
+_RDFLIB_DEFAULT = "urn:x-rdflib:default"  # what an rdflib Dataset sends when it means the default graph
 _DIRECT = {"application/sparql-query": "query", "application/sparql-update": "update"}
 _MAY_VARY = re.compile(r"\b(?:now|rand|uuid|struuid|service)\b|\\u", re.IGNORECASE)
 
@@ -125,7 +126,7 @@ def _query(request: Request, fields: Fields) -> Response:
 def _options(request: Request, fields: Fields, default_graphs: str, named_graphs: str) -> dict[str, Any]:
     options: dict[str, Any] = {"base": _endpoint(request)}
     for option, name in (("default_graphs", default_graphs), ("named_graphs", named_graphs)):
-        if graphs := fields.get(name):
+        if (graphs := fields.get(name)) and (option, graphs) != ("default_graphs", [_RDFLIB_DEFAULT]):
             options[option] = [f"<{graph}>" for graph in graphs]
     if params := {name[1:]: _one(fields, name) for name in fields if name.startswith("$")}:
         options["params"] = params

@@ -12,6 +12,8 @@ import typer
 from kg.cli.output import note
 from kg.errors import KgError, LimitError
 
+_PIPE_CLOSED = 141  # as for a program that SIGPIPE ends
+
 
 def _print_version(asked: bool) -> None:
     if asked:
@@ -52,7 +54,8 @@ def run(arguments: Sequence[str]) -> int:
     try:
         build()(list(arguments), prog_name="kg")
     except SystemExit as stop:
-        return int(stop.code or 0)
+        # Typer ends with 1 when the reader of a pipe leaves, which here would say that a check found something.
+        return _PIPE_CLOSED if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
     except KgError as error:
         note(f"error: {error}")
         return error.exit_code

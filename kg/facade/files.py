@@ -103,11 +103,11 @@ class Files(Core):
     def export(self, out: None = None, **options: Any) -> str: ...
 
     @overload
-    def export(self, out: str | os.PathLike[str] | IO[bytes], **options: Any) -> None: ...
+    def export(self, out: str | os.PathLike[str] | IO[Any], **options: Any) -> None: ...
 
     def export(  # type: ignore[misc]
         self,
-        out: str | os.PathLike[str] | IO[bytes] | None = None,
+        out: str | os.PathLike[str] | IO[Any] | None = None,
         *,
         format: str | None = None,
         graph: str | None = None,
@@ -116,7 +116,7 @@ class Files(Core):
         on_loss: OnLoss | None = None,
         progress: Progress | None = None,
     ) -> str | None:
-        """Write the store to a path or a binary file, or return it as text.
+        """Write the store to a path or an open file, or return it as text.
 
         The format is the one named, else the path's, else N-Quads. N-Quads, TriG and JSON-LD keep every graph; the
         others get the default graph's triples. Inferences are written as triples of the unnamed graph.

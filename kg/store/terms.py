@@ -105,7 +105,7 @@ def parse(term: Term) -> Parsed:
     try:
         if is_iri(term) and term.endswith(">") and "\\" not in term:
             return ox.NamedNode(term[1:-1])
-        (quad,) = ox.parse(f"<urn:s> <urn:p> {term} .", ox.RdfFormat.N_TRIPLES)
+        (quad,) = ox.parse(f"<urn:s> <urn:p> {term} .".encode(), ox.RdfFormat.N_TRIPLES)
     except (SyntaxError, ValueError):
         raise InputError(f"{term!r} is not an RDF term") from None
     parsed: Parsed = quad.object

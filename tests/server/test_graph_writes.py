@@ -35,3 +35,8 @@ def test_private_reads_stay_private_under_a_prefix(tmp_path):
     http = TestClient(outer, "http://localhost")
     assert {http.get(f"/kg/{path}").status_code for path in ("store", "api/export", "sparql")} == {401}
     assert "Ada" in http.get("/kg/store?default", auth=("", "secret")).text
+
+
+def test_the_default_graph_of_an_rdflib_dataset_is_the_default_graph(client, graph):
+    asked = {"query": "ASK { ?s ?p 1 }", "default-graph-uri": "urn:x-rdflib:default"}
+    assert client(graph(":a :b 1 .")).get("/sparql", params=asked).json()["boolean"] is True

@@ -2,11 +2,13 @@
 
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from kg import KnowledgeGraph, StoreError
+from kg import InputError, KnowledgeGraph, StoreError
 from kg.explore.atlas import Atlas
 from kg.sparql.indexes import Indexes
 
@@ -119,3 +121,43 @@ def test_a_cache_begun_before_a_purge_does_not_outlive_it(tmp_path, profile):
 def test_addresses_may_be_pasted():
     settings = KnowledgeGraph(allow_hosts=["https://example.org/sparql"], allow_origins="https://App.example/").settings
     assert (settings.allow_hosts, settings.allow_origins) == (("example.org",), ("https://app.example",))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("<!DOCTYPE html>\n<html><head><meta charset=utf-8>", "a web page"),
+        ("version https://git-lfs.github.com/spec/v1\noid sha256:ab\n", "a Git LFS pointer"),
+    ],
+)
+def test_a_failed_download_is_named(cli, text, cause):
+    Path("a.owl").write_text(text)
+    outcome = cli("load", "a.owl")
+    assert (outcome.exit_code, f"a.owl is {cause}" in outcome.stderr) == (2, True)
+
+
+def test_turtle_under_the_name_of_n_triples(cli):
+    Path("a.nt").write_text('# saved so\n@prefix u: <urn:> . u:a u:p "one" .')
+    assert cli("export", "--data", "a.nt").stdout == TRIPLE
+
+
+def test_files_as_python_users_give_them(graph, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    knowledge = graph(TRIPLE)
+    knowledge.export("~/a.nt")
+    with (tmp_path / "b.nt").open("w") as text_file:
+        knowledge.export(text_file)
+    assert (tmp_path / "a.nt").read_text() == (tmp_path / "b.nt").read_text() == TRIPLE
+    for wrong in (["a.nt"], TRIPLE.encode()):
+        with pytest.raises(InputError, match="data="):
+            knowledge.load(wrong)
+    with pytest.raises(InputError):
+        knowledge.add(("urn:a", "urn:p", '"\ud800"'))
+
+
+def test_a_closed_pipe_is_not_a_finding(tmp_path):
+    KnowledgeGraph(tmp_path).add(*(("urn:a", "urn:p", number) for number in range(5000)))
+    command = [sys.executable, "-m", "kg", "export", "--store", tmp_path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)

@@ -125,6 +125,11 @@ def find_sources(given: Iterable[SourceLike]) -> list[Source]:
         if isinstance(item, Source):
             found.append(item)
         elif not isinstance(item, str | os.PathLike):
+            if not hasattr(item, "read"):
+                raise InputError(
+                    f"Cannot load a {type(item).__name__}: give each path or open file as an argument of its own, "
+                    "and a document's text as data=."
+                )
             found.append(Source.of_data(item.read(), str(getattr(item, "name", "<data>"))))
         elif str(item) == "-":
             found.append(Source("<stdin>", sys.stdin.buffer.read(), Path()))

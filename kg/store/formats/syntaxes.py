@@ -51,6 +51,11 @@ _SIGNS = (
     ("obo", re.compile(r"(?:\s|![^\r\n]*)*+(?:(?:format-version|data-version|ontology):\s|\[(?:Term|Typedef)\])")),
 )
 _MANCHESTER = re.compile(_COMMENTS + r"(?:Prefix|Ontology):\s")
+_DIRECTIVE = re.compile(_COMMENTS + r"@?(?:prefix|base)\s", re.I)
+_FAILED_DOWNLOADS = (
+    (re.compile(r"\s*<!DOCTYPE html", re.I), "a web page"),
+    (re.compile(r"version https://git-lfs\."), "a Git LFS pointer"),
+)
 _NODE = r"(?:<[^<>\s]*>|_:\S+)"
 _QUAD_LINE = re.compile(rf'^{_NODE}\s+{_NODE}\s+(?:{_NODE}|"(?:[^"\\\n]|\\.)*"\S*)[ \t]+{_NODE}[ \t]*\.\s*$', re.M)
 
@@ -76,6 +81,9 @@ def syntax_of_name(file_name: str) -> Syntax | None:
 
 def sniff(file_name: str, head: str) -> Syntax:
     """The syntax of a file, from its first characters and, where they leave it open, its extension."""
+    for sign, what in _FAILED_DOWNLOADS:
+        if sign.match(head):
+            raise InputError(f"{file_name} is {what}, not RDF. Download the file itself.")
     if _XML_START.match(head):
         root = next((match for match in _XML_ROOT.finditer(head) if match[1]), None)
         return SYNTAXES["owx" if root and root[1] == "Ontology" and "rdf:about" not in root[2] else "rdf"]
@@ -85,6 +93,8 @@ def sniff(file_name: str, head: str) -> Syntax:
     if _MANCHESTER.match(head):
         raise InputError(f"{file_name} is in Manchester syntax. Save it as Turtle, RDF/XML or OWL functional syntax.")
     named = syntax_of_name(file_name)
+    if named and named.name in ("nt", "nq") and _DIRECTIVE.match(head):
+        return SYNTAXES["trig" if named.graphs else "ttl"]
     if named and not plain_name(file_name).lower().endswith(_VAGUE_SUFFIXES):
         return named
     return SYNTAXES["nq" if _QUAD_LINE.search(head) else "trig"]  # TriG includes Turtle and N-Triples

@@ -1,7 +1,9 @@
 """Writing quad frames in any syntax."""
 
 import bz2
+import codecs
 import gzip
+import io
 import lzma
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -88,16 +90,16 @@ def serialize(
 
 def write(
     quads: Quads,
-    out: str | os.PathLike[str] | IO[bytes],
+    out: str | os.PathLike[str] | IO[Any],
     format: str | None = None,
     prefixes: Mapping[str, str] | None = None,
     *,
     on_loss: OnLoss | None = None,
 ) -> None:
-    """Write to a binary file, or to a path, whole or not at all. A path's extension can choose compression."""
+    """Write to an open file, or to a path, whole or not at all. A path's extension can choose compression."""
     document = serialize(quads, output_syntax(format, out).name, prefixes, on_loss=on_loss)
     if not isinstance(out, str | os.PathLike):
-        out.writelines(document)
+        out.writelines(codecs.iterdecode(document, "utf-8") if isinstance(out, io.TextIOBase) else document)
         return
     compressor: Callable[[IO[bytes]], Any] = _COMPRESSORS.get(Path(out).suffix.lower(), nullcontext)
     with replacing(out) as draft, draft.open("wb") as file, compressor(file) as stream:
