@@ -69,7 +69,7 @@ class Library(Core):
         dates = [] if table is None else read_releases(table, where, date_order)
         what = Path(sources[0].name).name if len(sources) == 1 else f"{len(sources)} files" if sources else "releases"
         with self.transaction(message or f"add {what} to the library") as transaction:
-            intake = Intake(transaction.snapshot, self.settings, skip_bad, Path(catalogue) if catalogue else None)
+            intake = Intake(transaction, self.settings, skip_bad, Path(catalogue) if catalogue else None)
             for source in sources:
                 try:
                     intake.add_file(source, given, format)
@@ -82,7 +82,7 @@ class Library(Core):
             # Other people's files must not change what a prefix means here, nor how a namespace is written.
             taken = {"", *self.prefixes, *self.prefixes.values()}
             transaction.bind(dict(pair for pair in intake.prefixes.items() if taken.isdisjoint(pair)), "the library")
-            return intake.write(transaction)
+            return intake.finish()
 
     def onto_remove(self, *ontologies: str, message: str | None = None) -> Revision:
         """Take ontologies out of the library, by short name or IRI."""

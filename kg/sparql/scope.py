@@ -8,7 +8,7 @@ import polars as pl
 from kg.sparql.tree import Dataset
 from kg.store.dictionary import UNNAMED_ID
 from kg.store.snapshot import Selector, Snapshot
-from kg.store.terms import INFERRED, UNNAMED, Term
+from kg.store.terms import INFERRED, SYSTEM, UNNAMED, Term
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +48,9 @@ class Scope:
 
     @cached_property
     def aside(self) -> frozenset[Term]:
-        """The named graphs that a query sees only by writing their names."""
-        return frozenset(self._names(set(self.snapshot.aside)) if self.dataset is None and self.snapshot.aside else ())
+        """The named graphs that a query sees only by writing their names. The library's ontologies are not such."""
+        names = self._names(set(self.snapshot.aside)) if self.dataset is None and self.snapshot.aside else ()
+        return frozenset(name for name in names if name in SYSTEM)
 
     def has_graph(self, name: Term) -> bool:
         is_listed = self.dataset is None or name in self.dataset.named

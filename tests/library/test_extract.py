@@ -30,6 +30,12 @@ def test_every_unusable_name_is_reported(library):
     ]
 
 
+def test_an_ontology_that_calls_rdf_type_an_annotation_keeps_its_class_assertions(shelve):
+    declared = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type> a owl:AnnotationProperty ."
+    knowledge = shelve(f":o a owl:Ontology . {declared} :A a owl:Class . :i a :A, owl:NamedIndividual .")
+    assert "ClassAssertion" in knowledge.onto_extract(EX + "A", method="bottom").serialize("ofn")
+
+
 def functional(shelve, axioms):
     knowledge = shelve()
     declared = " ".join(f"Declaration(Class(:{name}))" for name in "ABCDEFGHIJKLMN")

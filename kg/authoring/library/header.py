@@ -15,6 +15,7 @@ from kg.store.terms import OWL, RDF, SKOS, Term
 _DATES = ("versioniri", "versioninfo", "modified", "datemodified", "issued", "date", "created", "creation_date")
 _LICENCES = ("license", "licence", "terms_license", "rights")
 _TITLES = ("title", "terms_title", "label", "preflabel")
+_COMMONS = r"https?://creativecommons\.org/(?:licenses|publicdomain)/[\w-]+/\d\.\d/?"  # OBO files have it in a remark
 _DAYS = (
     r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<mark>[-/.]?)(?P<month>\d\d)(?P=mark)(?P<day>\d\d)(?!\d)",
     r"(?<!\d)(?P<day>\d\d):(?P<month>\d\d):(?P<year>\d{4})",  # as OBO files write it
@@ -53,7 +54,7 @@ def read_header(quads: pl.DataFrame) -> Header:
         next(iter(texts("versioniri", "versioninfo")), None),
         next(filter(None, days), None),
         next(iter(texts(*_TITLES)), None),
-        next(iter(texts(*_LICENCES)), None),
+        next(iter(texts(*_LICENCES) or re.findall(_COMMONS, " ".join(texts("comment")))), None),
     )
 
 

@@ -21,9 +21,11 @@ from kg.store import formats
 from kg.store.columns import quad_frame
 from kg.store.formats import Problem, Source
 from kg.store.formats.syntaxes import plain_name
-from kg.store.snapshot import LIBRARY, Snapshot
-from kg.store.terms import OBO, SYSTEM, Term, lexical
+from kg.store.snapshot import LIBRARY
+from kg.store.terms import OBO, OWL, SYSTEM, Term, lexical
 from kg.store.transaction import Transaction
+
+_QUADS_A_STEP = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -68,16 +70,17 @@ class Overrides:
 
 @dataclass
 class Intake:
-    """Gathers files and dates, so that any number of them is one change to the store."""
+    """Gathers files and dates, so that any number of them is staged in a few large steps."""
 
-    snapshot: Snapshot
+    transaction: Transaction
     settings: Settings
     skip_bad: bool = False
     catalogue: Path | None = None
     prefixes: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._before = holdings(self.snapshot)
+        self._base = self.transaction.snapshot
+        self._before = holdings(self._base)
         self._records = dict(self._before)
         self._contents: dict[Term, pl.DataFrame] = {}
         self._added: list[Added] = []
@@ -96,7 +99,8 @@ class Intake:
         self._problems += reading.problems
         self.prefixes = reading.prefixes | self.prefixes
         if imported_iris(quads):
-            self._importers.append((source, quads))
+            header = pl.col("p").is_in([OWL.imports, OWL.versionIRI]) | (pl.col("o") == OWL.Ontology)
+            self._importers.append((source, pl.DataFrame(quads.filter(header).rows(), quads.schema, orient="row")))
 
     def add_imports(self) -> None:
         """Add what the files import and the library lacks, where a catalogue or an allowed host has it."""
@@ -130,24 +134,30 @@ class Intake:
                     self._records[graph], _ = record.submitted(release.submission)
                     self._releases += 1
 
-    def write(self, transaction: Transaction) -> Additions:
+    def finish(self) -> Additions:
         changed = [graph for graph, record in self._records.items() if record != self._before.get(graph)]
         old = [triple for graph in changed if graph in self._before for triple in self._before[graph].triples()]
         new = [triple for graph in changed for triple in self._records[graph].triples()]
-        transaction.remove(self.snapshot.match(g=self.snapshot.terms.ids(list(self._contents))))
-        transaction.remove(quad_frame(old, LIBRARY))
-        transaction.add([quad_frame(new, LIBRARY), *self._contents.values()])
+        self.transaction.remove(quad_frame(old, LIBRARY))
+        self._stage(quad_frame(new, LIBRARY))
         known = {iri for one in self._records.values() for iri in (one.graph, *one.aliases)}
         missing = tuple(why for iri, why in self._missing.items() if iri not in known)
         return Additions(
             tuple(self._added), self._releases, tuple(sorted(self._unknown)), missing, tuple(self._problems)
         )
 
+    def _stage(self, *more: pl.DataFrame) -> None:
+        """Hand over the triples gathered so far, which the transaction holds far more compactly."""
+        staged = self.transaction.snapshot
+        self.transaction.remove(staged.match(g=staged.terms.ids(list(self._contents))))
+        self.transaction.add([*more, *self._contents.values()])
+        self._contents = {}
+
     def _submit(self, source: Source, quads: pl.DataFrame, given: Overrides, imported_as: Term | None = None) -> None:
         header = read_header(quads)
         graph = given.graph or header.iri or imported_as or self._unnamed(source)
         old = self._records.get(graph)
-        if graph in SYSTEM or (old is None and self.snapshot.terms.id(graph) in self.snapshot.graphs()):
+        if graph in SYSTEM or (old is None and self._base.terms.id(graph) in self._base.graphs()):
             raise InputError(f"{source.name}: the store already uses the graph {graph}; choose another with --graph")
         record = replace(old or Holding(graph, ""), name=self._name(graph, source, given.name))
         record, submission = record.submitted(
@@ -167,6 +177,8 @@ class Intake:
             )
             self._contents[graph] = quads.with_columns(g=pl.lit(graph))
         self._records[graph] = record
+        if sum(map(len, self._contents.values())) > _QUADS_A_STEP:
+            self._stage()
         status = "new" if old is None else "unchanged" if old == record else "history" if is_older else "updated"
         self._added.append(Added(record.iri, record.name, source.name, status, submission.released))
 

@@ -14,7 +14,6 @@ from kg.authoring.reuse.module import Annotations, Module, assemble, described
 from kg.authoring.reuse.review import term_keys
 from kg.errors import InputError, NotFoundError
 from kg.explore.names import Kind
-from kg.store.columns import is_literal
 from kg.store.formats.owl.axioms import ontology_of
 from kg.store.formats.owl.mapping import Mapper
 from kg.store.formats.owl.structure import Node
@@ -107,11 +106,8 @@ def _seeds(shelf: Shelf, names: Sequence[str], prefixes: Prefixes, *, any_entity
 def _local_axioms(shelf: Shelf, sources: list[int], seeds: list[int], method: str) -> tuple[pl.DataFrame, set[Term]]:
     """The triples of the module's axioms and declarations, and its signature."""
     quads = shelf.quads.filter(pl.col("g").is_in(sources))
-    # Annotations are most of an ontology and no part of its logic.
-    reified = shelf.stated(OWL.annotatedSource)["s"].implode()
-    annotating = shelf.stated(RDF.type).filter(shelf.among("o", [OWL.AnnotationProperty]))["s"].implode()
-    triples = shelf.snapshot.decode(quads.filter(~pl.col("s").is_in(reified), ~pl.col("p").is_in(annotating)))
-    triples = triples.filter(~(is_literal(pl.col("o")) & pl.col("p").str.ends_with("rdf-schema#label>")))
+    # Annotations of axioms are most of an OBO ontology, and no part of its logic.
+    triples = shelf.snapshot.decode(quads.filter(~pl.col("s").is_in(shelf.stated(OWL.annotatedSource)["s"].implode())))
     axioms = ontology_of(triples.with_columns(g=pl.lit("")).unique()).axioms
     used = {shelf.snapshot.terms.term(id) for id in seeds}
     module = locality_module([axiom for axiom in axioms if is_logical(axiom)], used, method)

@@ -54,8 +54,9 @@ def climb(shelf: Shelf, seeds: Iterable[int], sources: Sequence[int], *, merge: 
     the same IRI, by a cross-reference or by a label of its own, and goes on from there.
     """
     homes = homes_of(shelf, sources)
-    properties = shelf.stated(RDFS.subPropertyOf).select(*TERM, "o")
-    edges = pl.concat([shelf.parents, properties]).join(homes, on=TERM, how="semi")
+    # A subset names parents that it does not hold, and that another source may.
+    stated = shelf.stated(RDFS.subClassOf, RDFS.subPropertyOf).select(*TERM, "o")
+    edges = pl.concat([shelf.parents, stated]).join(homes, on=TERM, how="semi")
     edges = edges.filter(pl.col("o").is_in(homes["s"].implode()))
     above: dict[int, list[int]] = defaultdict(list, edges.group_by("s").agg("o").rows())
     home = dict(homes.select("s", "g").rows())
