@@ -83,8 +83,8 @@ class Candidates:
         for entity, name in hits.select("resource", "text").iter_rows():
             if self._scope[entity] and self._entities["named"][entity]:
                 theirs = phrase(name).words
-                close = all(any(OSA.normalized_similarity(a, b) >= 0.8 for b in theirs) for a in words)
-                if close and len(theirs) <= 2 * len(words) + 1:
+                close = all(any(OSA.normalized_similarity(a, b) >= 0.86 for b in theirs) for a in words)
+                if close and len(theirs) <= len(words) + 2:
                     quality = 0.7 * JaroWinkler.similarity(fold(text), fold(name)) ** 0.5 * 0.9 ** (len(theirs) - 1)
                     match = "part of a name" if set(words) <= set(theirs) else "near spelling"
                     found.append(Fit(entity, quality, name, match, bool(self._entities["proper"][entity])))

@@ -1,9 +1,9 @@
 """Choosing among the candidates of a document's spots, a passage at a time."""
 
-import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,17 +16,12 @@ from kg.link.page import Spot
 from kg.link.ranking import Problem, rank
 from kg.link.relatedness import Relatedness
 
-W = {
-    "name": 6.0,
-    "prior": 0.5,
-    "context": 1.0,
-    "taught": 2.0,
-    "pair": 4.0,
-    "near": 1.0,
-    "reach": 100,
-    "doubt": 0.3,
-    "support": 0.15,
-}
+# Weights of the local evidence, as logarithms. Proper names have many loose synonyms; a vocabulary's are deliberate.
+_PROPER_NAME, _TERM, _PRIOR, _CONTEXT, _TAUGHT = 6.0, 25.0, 0.5, 2.0, 2.0
+# How much a mention counts for another, against 1 for any two in a passage.
+_QUALIFIER, _NEIGHBOUR, _DOUBTFUL = 6.0, 2.0, 0.3
+_NEAR = 100  # characters
+_SUPPORT = 0.3  # the vote that a doubtful mention needs
 _MOST_CANDIDATES = 40
 _PASSAGE_NAMES, _PASSAGE_CANDIDATES, _PASSAGE_SPOTS = 60, 900, 400
 _QUALIFIES = re.compile(r",? \(?|, ?")
@@ -56,7 +51,7 @@ class Choice:
 
     @property
     def supported(self) -> bool:
-        return bool(self.votes[self.winner].max() >= W["support"])
+        return bool(self.votes[self.winner].max() >= _SUPPORT)
 
 
 @dataclass(frozen=True)
@@ -86,29 +81,32 @@ class Chooser:
             return
         entities = [fit.entity for fit in fits]
         popularity = self.popularity[entities]
-        local = W["name"] * np.log([fit.quality for fit in fits]) + W["prior"] * np.log(popularity)
+        trust = _PROPER_NAME if fits[0].proper else _TERM
+        local = trust * np.log([fit.quality for fit in fits]) + _PRIOR * np.log(popularity)
         prior = popularity / popularity.sum()
         if self.lessons.meanings and (counts := self.lessons.meanings.get(form_of(first.name))):
             uses = np.array([counts[entity] for entity in entities])
             prior = (uses + prior) / (uses.sum() + 1)
-            local += W["taught"] * np.log1p(3 * uses)
+            local += _TAUGHT * np.log1p(3 * uses)
         best = np.argsort(-local, kind="stable")[:_MOST_CANDIDATES]
         choice.fits, choice.prior = [fits[at] for at in best], prior[best]
         around = " ".join(text[max(0, spot.start - WINDOW) : spot.end + WINDOW] for spot in choice.spots[:4])
         choice.context = self.contexts.similarity(around, first.name, [fit.entity for fit in choice.fits])
-        choice.local = local[best] + W["context"] * choice.context
+        choice.local = local[best] + _CONTEXT * choice.context
 
     def _rank(self, text: str, choices: list[Choice]) -> None:
         sizes = [len(choice.fits) for choice in choices]
         entities, at = np.unique([fit.entity for choice in choices for fit in choice.fits], return_inverse=True)
         alone = self.options.method is Method.LOCAL or len(choices) == 1
-        related = None if alone else self.relatedness.between(entities, self.options.relatedness)
-        problem = Problem(
-            mention=np.repeat(np.arange(len(choices)), sizes),
-            local=np.concatenate([choice.local for choice in choices]),
-            related=np.zeros((len(at), len(at)), np.float32) if related is None else related[np.ix_(at, at)],
-            closeness=_closeness(text, choices),
-        )
+        mention = np.repeat(np.arange(len(choices)), sizes)
+        closeness, qualifiers = _closeness(text, choices)
+        related = qualified = np.zeros((len(at), len(at)), np.float32)
+        if not alone:
+            related = self.relatedness.between(entities, self.options.relatedness)[np.ix_(at, at)]
+        if not alone and qualifiers.any():
+            within = self.relatedness.leads(entities)[np.ix_(at, at)] * qualifiers[np.ix_(mention, mention)]
+            qualified = _QUALIFIER * (within + within.T)
+        problem = Problem(mention, np.concatenate([choice.local for choice in choices]), related, qualified, closeness)
         ranking = rank(problem, self.options.method)
         voters = [text[choice.spots[0].start : choice.spots[0].end] for choice in choices]
         for choice, end, size in zip(choices, np.cumsum(sizes), sizes, strict=True):
@@ -159,19 +157,17 @@ def _grouped(text: str, spots: list[Spot]) -> list[Choice]:
     return choices
 
 
-def _closeness(text: str, choices: list[Choice]) -> Array:
-    """All names of a passage count for one another; near ones more, and a qualifier most."""
-    placed = sorted(
-        ((spot, at) for at, choice in enumerate(choices) for spot in choice.spots), key=lambda p: p[0].start
-    )
+def _closeness(text: str, choices: list[Choice]) -> tuple[Array, Array]:
+    """How much each name counts for another, near ones more; and which name (column) qualifies which (row)."""
+    placed = [(spot, at) for at, choice in enumerate(choices) for spot in choice.spots]
     closeness = np.ones((len(choices), len(choices)), dtype=np.float32)
-    for (spot, a), (following, b) in itertools.pairwise(placed):
-        extra = (
-            W["pair"] if _qualifies(text, spot, following) else W["near"] * (following.start - spot.end < W["reach"])
-        )
-        closeness[a, b] = closeness[b, a] = max(closeness[a, b], 1 + extra)
+    qualifiers = np.zeros_like(closeness)
+    for (spot, a), (following, b) in pairwise(sorted(placed, key=lambda pair: pair[0].start)):
+        if following.start - spot.end < _NEAR:
+            closeness[a, b] = closeness[b, a] = _NEIGHBOUR
+            qualifiers[a, b] += a != b and not qualifiers[a, b] and _qualifies(text, spot, following)
     # One name in two spellings, such as a dateline in capitals, must not vouch for its own candidates.
     names = np.array([choice.spots[0].name.lower() for choice in choices])
     closeness[names[:, None] == names] = 0
-    closeness[:, [choice.doubtful for choice in choices]] *= W["doubt"]
-    return closeness
+    closeness[:, [choice.doubtful for choice in choices]] *= _DOUBTFUL
+    return closeness, qualifiers

@@ -103,6 +103,7 @@ def _linkable(snapshot: Snapshot) -> Array:
 
 def _names(snapshot: Snapshot, table: pl.DataFrame, linkable: Array) -> pl.DataFrame:
     adjective = pl.col("predicate").is_in(_properties(snapshot, _ADJECTIVE)).fill_null(False)
+    broad = pl.col("predicate").is_in(_properties(snapshot, "hasbroadsynonym")).fill_null(False)
     kind = pl.col("kind").cast(pl.String)
     # The end of an IRI is a name only if it reads like one.
     opaque = (kind == Kind.LOCAL.value) & pl.col("text").str.contains(r"\d{5}|^\S*\d\S*$|^\P{L}*$|\.\w{2,4}$")
@@ -112,7 +113,11 @@ def _names(snapshot: Snapshot, table: pl.DataFrame, linkable: Array) -> pl.DataF
         .select(
             entity="resource",
             text=pl.col("text").str.strip_chars(),
-            kind=pl.when(adjective).then(pl.lit("adjective")).otherwise(kind.replace("local", "label")),
+            kind=pl.when(adjective)
+            .then(pl.lit("adjective"))
+            .when(broad)
+            .then(pl.lit("broad"))
+            .otherwise(kind.replace("local", "label")),
             language=pl.col("language").str.extract("^([a-z]+)"),
         )
     )
@@ -130,6 +135,8 @@ def _current(snapshot: Snapshot, names: pl.DataFrame) -> pl.DataFrame:
         pl.col("text").str.replace(r"(?i)^obsolete[ _:]+", ""),
         pl.col("kind").replace({"label": "former", "synonym": "former"}),
     )
+    # A replacement that has no name here belongs to another vocabulary.
+    moved = moved.filter(pl.col("entity").is_in(names["entity"].implode()))
     return pl.concat([names, moved]).filter(~is_retired)
 
 

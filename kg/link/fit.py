@@ -18,6 +18,7 @@ KINDS = {
     "short": 0.7,
     "initials": 0.7,
     "related": 0.7,
+    "broad": 0.65,
     "headless": 0.55,
 }
 """How much each kind of name counts."""
@@ -25,7 +26,9 @@ FORMS = {"exact": 1.0, "inflected": 0.97, "demonym": 0.95, "adjectival": 0.8, "r
 SURE = 0.6
 """A fit below this is a mention only where the caller, annotated documents or related mentions say so."""
 _WEAK = 0.55
+_TECHNICAL = 10  # letters; a word so long has seldom a second meaning
 _SIGNS = re.compile(r"[^\w\s'\-]|\n\s*\n|\t|\s-+\s|--")
+_INNER_CAPITAL = re.compile("[a-z][A-Z]")
 _SHORT_FORM_DOT = re.compile(r"\b([A-Z][a-z]?)\.")
 
 
@@ -55,7 +58,9 @@ def phrase(text: str) -> Phrase:
     written = tuple(WORD.findall(text))
     signs = frozenset(_SIGNS.findall(fold(_SHORT_FORM_DOT.sub(r"\1 ", text).rstrip(".!?"))))
     letters = "".join(written).removesuffix("s")
-    acronym = len(written) == 1 and len(letters) <= 6 and (letters.isupper() or sum(map(str.isupper, letters[1:])) > 1)
+    acronym = (
+        len(written) == 1 and 2 <= len(letters) <= 6 and (letters.isupper() or sum(map(str.isupper, letters[1:])) > 1)
+    )
     return Phrase(text, written, tuple(map(fold, written)), signs, acronym)
 
 
@@ -85,7 +90,9 @@ def fit(said: Phrase, name: Name, language: Language, caseless: bool) -> Fit | N
     quality = KINDS[name.kind] * FORMS[form] * (0.9 if name.foreign else 1)
     quality *= _case(said, known, name, form, language, caseless)
     if len(said.words) == 1 and quality:
-        quality = min(quality, _ceiling(said, known, name, language))
+        quality = min(quality, _ceiling(said, known, name, form, language))
+    if name.kind == "headless" and name.text.endswith(language.agent_endings) and len(known.words[-1]) >= _TECHNICAL:
+        quality *= 0.8 / KINDS["headless"]
     match = name.kind if form == "exact" else f"{name.kind}, {form}"
     return Fit(name.entity, quality, name.text, match, name.proper, name.prominent) if quality else None
 
@@ -119,6 +126,8 @@ def _proper_form(said: Phrase, known: Phrase, name: Name, language: Language) ->
 
 def _common_form(said: Phrase, known: Phrase, name: Name, language: Language) -> str | None:
     ours, theirs = said.words, known.words
+    if _INNER_CAPITAL.search(name.text) and len(theirs) == 1 and not known.is_acronym:
+        return None
     if len(ours) == len(theirs) and all(_inflected(a, b, language) for a, b in zip(ours, theirs, strict=True)):
         return "inflected"
     fillers = language.fillers
@@ -129,9 +138,18 @@ def _common_form(said: Phrase, known: Phrase, name: Name, language: Language) ->
     if known.signs - {","} or _letters(said) != _letters(known):
         return None
     roots = [[language.root(word) for word in words if word not in fillers] for words in (ours, theirs)]
-    # Bare nouns in another order mean something else: "cell body" is not "body cell".
-    if roots[0] != roots[1] and fillers.isdisjoint(ours + theirs) and not known.signs and roots[0][-1] != roots[1][-1]:
+    # After a last word that has become an adjective the phrase goes on: "cells of the retinal layer".
+    compound = roots[0] == roots[1] and ours[0] == theirs[0] and not language.is_adjective(ours[0])
+    if language.is_adjective(ours[-1]) and ours[-1] != theirs[-1] and not compound:
         return None
+    if roots[0] == roots[1]:
+        # "Culturing cells" are no "cultured cells".
+        return None if ours[0].endswith("ing") and ours[0] != theirs[0] and ours[1] not in fillers else "reworded"
+    bare = fillers.isdisjoint(ours + theirs) and not known.signs and roots[0][-1] != roots[1][-1]
+    if bare and (ours[-1].endswith(("ed", "ing")) or theirs[0].endswith(("ed", "ing"))):
+        return None  # a "cell culture" is no "cultured cell"
+    if bare and all(any(_inflected(a, b, language) for b in theirs) for a in ours):
+        return None  # "cell body" is not "body cell"
     return "reworded"
 
 
@@ -147,6 +165,8 @@ def _case(said: Phrase, known: Phrase, name: Name, form: str, language: Language
         return 1.0 if same else 0.8 if caseless and len(said.text) > 2 and not language.is_common(said.words[0]) else 0
     if said.is_acronym and len(said.text) < 4 and not caseless:
         return 0.5
+    if not name.proper and said.written[0] in language.grammar and not known.written[0].islower():
+        return 0.0 if said.words[0] not in language.fillers and len(said.words[0]) < 3 else 1.0
     if not name.proper or caseless or said.written == known.written:
         return 1.0
     if form == "demonym" and not language.capital_demonyms:
@@ -165,17 +185,28 @@ def _case(said: Phrase, known: Phrase, name: Name, form: str, language: Language
     return 0.7 if said.words[0] not in language.grammar and not said.text.islower() else 0.5
 
 
-def _ceiling(said: Phrase, known: Phrase, name: Name, language: Language) -> float:
-    """The most that a single word can be trusted."""
+def _ceiling(said: Phrase, known: Phrase, name: Name, form: str, language: Language) -> float:
+    """The most that a single word can be trusted. The larger the graph, the likelier a match is mere chance."""
     word = said.words[0]
     if word.isdigit() or len(word) < 2 or (word in language.grammar and not said.is_acronym):
         return 0.2
+    everyday = language.is_common(word)
     if known.is_acronym:
-        trusted = name.kind in ("label", "other name") or (len(word) > 2 and name.kind == "synonym")
-        return 1.0 if trusted and (name.kind != "synonym" or not language.is_common(word)) else _WEAK
-    if name.proper:
-        return 1.0
-    if not language.vague.isdisjoint(language.singulars(word) | {known.words[0]}):
-        return _WEAK if name.kind != "label" else 1.0
-    loose = name.kind in ("related", "headless") or name.foreign
-    return _WEAK if len(word) < 3 or (loose and language.is_common(word)) else 1.0
+        trusted = name.kind in ("label", "other name") or (
+            name.kind == "synonym" and not everyday and (len(word) > 2 or not name.crowded)
+        )
+    elif name.proper:
+        obscure = name.crowded and name.kind != "label" and not name.prominent
+        # In a crowd, a well-known thing's rarer names collide with ordinary words.
+        unlike = name.kind in ("synonym", "short") and (said.written != known.written or name.text.islower())
+        trusted = not obscure and not (unlike and name.crowded and not said.text.isupper())
+    elif not language.vague.isdisjoint(language.singulars(word) | {known.words[0]}):
+        trusted = not name.crowded and form != "adjectival" and name.kind in ("label", "synonym")
+    elif name.kind == "synonym" and name.crowded and form == "exact" and language.is_adjective(word):
+        trusted = False
+    elif name.kind == "related":
+        trusted = not (everyday or word.endswith(language.process_endings) or form == "adjectival")
+    else:
+        trusted = len(word) > 2 and name.kind != "broad" and not (everyday and name.foreign)
+        trusted = trusted and not (everyday and name.crowded and name.kind != "label")
+    return 1.0 if trusted else _WEAK

@@ -33,6 +33,11 @@ class Language:
         self.titles = word_set(data["titles"])
         self.conjunctions = word_set(data["conjunctions"])
         self.particles = word_set(data["particles"])
+        self.prefixes = word_set(data["prefixes"])
+        self._hyphenated = re.compile(rf"(?i)\b({'|'.join(sorted(self.prefixes))})-")
+        self.optional_heads: list[str] = data["optional_heads"].split()
+        self.agent_endings = tuple(data["agent_endings"].split())
+        self.process_endings = tuple(data["process_endings"].split())
         self.capital_demonyms: bool = data["capital_demonyms"]
         self.other_names: dict[str, list[str]] = data["other_names"]
         self._plurals: Rules = data["plurals"]
@@ -58,6 +63,10 @@ class Language:
             word = pattern.sub(plain, word)
         return word
 
+    def joined(self, text: str) -> str:
+        """A text, as written, without the hyphens that follow prefixes."""
+        return self._hyphenated.sub(r"\1", text)
+
     def is_common(self, word: str) -> bool:
         return not self.common.isdisjoint(self.singulars(word))
 
@@ -68,6 +77,9 @@ class Language:
             self._nouns.get(form) in nouns or not nouns.isdisjoint(_rewritten(form, self._adjectives))
             for form in self.singulars(word)
         )
+
+    def is_adjective(self, word: str) -> bool:
+        return word in self._nouns or word.endswith(tuple(self._adjectives))
 
     def is_demonym_of(self, word: str, place: str) -> bool:
         return any(place in _rewritten(form, self._demonyms) for form in self.singulars(word))
@@ -85,6 +97,7 @@ class Language:
     def _strip(self, word: str) -> str:
         word = self._irregular.get(word, word)
         word = self._nouns.get(word) or self._nouns.get(word.removesuffix("s").removesuffix("e"), word)
+        word = self._nouns.get(word.removesuffix("s"), word)
         for pattern, plain in self._alternations:
             word = pattern.sub(plain, word)
         stripped = self._endings.fullmatch(word) if len(word) < 40 else None

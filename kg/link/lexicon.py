@@ -14,6 +14,8 @@ LONGEST_NAME = 24
 """In words. A longer name is found only as a given span."""
 _FILTER_BITS = 24
 _USUAL_HEAD = 25  # so many labels must end in a word, such as "County", before it may be left off
+_SHARED_HEAD = 5
+_CROWD = 2000
 _SHIFT = np.uint64(64 - _FILTER_BITS)
 
 
@@ -26,6 +28,8 @@ class Name(NamedTuple):
     foreign: bool
     proper: bool
     prominent: bool
+    crowded: bool
+    """Whether the graph has so many names that everyday words match some by chance."""
 
 
 class Lexicon:
@@ -67,8 +71,11 @@ def lexicon_tables(tables: Tables, language: Language) -> Tables:
     names, entities = tables["names"], tables["entities"]
     names = names.select("entity", "text", "kind", foreign=(pl.col("language") != language.tag).fill_null(False))
     names = names.hstack(entities.select("proper", "prominent")[names["entity"]])
-    names = pl.concat([names, *_derived(names, language)]).filter(pl.col("text") != "")
+    article = ~pl.col("proper") & pl.col("text").str.contains(r"^the \w")
+    names = names.with_columns(text=pl.when(article).then(pl.col("text").str.slice(4)).otherwise("text"))
+    names = pl.concat([_with_broad_heads(names), *_derived(names, language)]).filter(pl.col("text") != "")
     names = names.unique(["entity", "text", "kind", "foreign"])
+    names = names.with_columns(crowded=pl.col("entity").n_unique() > _CROWD)
     texts = names.select(pl.col("text").unique())
     written = texts["text"].str.extract_all(r"[\p{L}\p{N}][\p{L}\p{N}\u0300-\u036f]*")
     every = written.explode().drop_nulls()
@@ -84,14 +91,23 @@ def lexicon_tables(tables: Tables, language: Language) -> Tables:
     }
 
 
+def _with_broad_heads(names: pl.DataFrame) -> pl.DataFrame:
+    """A loose synonym that several labels end in, such as "follicle", is broader than the one entity that has it."""
+    heads = names.filter(pl.col("kind") == "label")["text"].str.extract(r"\s(\p{Ll}+)$").drop_nulls().value_counts()
+    usual = pl.col("text").is_in(heads.filter(pl.col("count") >= _SHARED_HEAD)["text"].implode())
+    return names.with_columns(
+        kind=pl.when(usual & (pl.col("kind") == "related")).then(pl.lit("broad")).otherwise("kind")
+    )
+
+
 def _derived(names: pl.DataFrame, language: Language) -> list[pl.DataFrame]:
     """What people call a thing that the graph names more formally."""
     text = pl.col("text")
     labels = names.filter(pl.col("kind") == "label")
     proper = labels.filter("proper")
 
-    def rewritten(source: pl.DataFrame, kind: str, new: pl.Expr) -> pl.DataFrame:
-        return source.filter(new != text).with_columns(text=new, kind=pl.lit(kind))
+    def rewritten(source: pl.DataFrame, kind: str | pl.Expr, new: pl.Expr) -> pl.DataFrame:
+        return source.filter(new != text).with_columns(text=new, kind=pl.lit(kind) if isinstance(kind, str) else kind)
 
     head = text.str.extract(r"\s(\p{L}+)$")
     headed = proper.filter(head.is_not_null(), pl.len().over(head) >= _USUAL_HEAD)
@@ -105,6 +121,11 @@ def _derived(names: pl.DataFrame, language: Language) -> list[pl.DataFrame]:
     several = proper.filter("prominent", text.str.contains(r"^\p{Lu}\p{Ll}+(?: (?:\p{Ll}{2,3} )*\p{Lu}\p{Ll}+){1,4}$"))
     return [
         rewritten(labels, "unqualified", text.str.replace(r"\s+\([^()]*\)$", "")),
+        rewritten(names, pl.col("kind"), text.str.replace_all(rf"(?i)\b({'|'.join(language.prefixes)})-", "$1")),
+        *(
+            rewritten(labels, "synonym", text.str.strip_suffix(f" {word}")).filter(text.str.contains(" "))
+            for word in language.optional_heads
+        ),
         rewritten(inverted, "unqualified", text.str.replace(r"^(.+), (.+)$", "$2 $1")),
         rewritten(proper, "short", text.str.replace(r"(?:,| upon | on | and | am | an der | de la ).*$", "")),
         rewritten(proper, "short", text.str.replace(r"^\p{Lu}\p{Ll}+ (?:of|de) (?:the )?", "")),

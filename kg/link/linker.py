@@ -24,11 +24,11 @@ from kg.link.page import Page, Spot
 from kg.link.proper import dotted_spots, doubt_everyday_words, with_repeats, with_unknown_names
 from kg.link.relatedness import Relatedness
 from kg.link.results import Candidate, LinkedDocument, Mention
-from kg.link.spotting import Spotter, without_overlaps
+from kg.link.spotting import Spotter, without_overlaps, without_repeats
 from kg.text.documents import Document
 from kg.text.language import guess_language
 
-FORMAT = 1
+FORMAT = 2
 """Raised whenever a change to the code alters the tables that are kept on disk."""
 
 
@@ -93,7 +93,7 @@ class Linker:
             for spot in pupil._reader(page.language.tag).spotter.matches(page):
                 is_marked = (spot.start, spot.end) in spans
                 if is_marked or self.options.overlaps or ends.get(spot.start, 0) < spot.end:
-                    uses.append((spot.name, is_marked))
+                    uses.append((spot.name, spot.fits[0], is_marked))
             lessons.add_uses(uses)
         return pupil
 
@@ -165,6 +165,7 @@ class Linker:
         if self.options.overlaps:
             taken = set(map(id, outer))
             nested = [spot for spot in spots if id(spot) not in taken and not spot.doubtful]
+            nested = without_repeats(outer, nested)
             nested += reader.spotter.coordinated(page, spots)
         if (self._has_proper_names or self.options.unknown) and not page.caseless:
             outer = with_repeats(

@@ -56,6 +56,12 @@ class Page:
         before = self.text[max(0, start - 8) : start]
         return bool(_OPENS_SENTENCE.search(before if start <= 8 else "x" + before))
 
+    @property
+    def prefixed(self) -> list[int]:
+        """The words that are a prefix with a hyphen."""
+        hyphens = (at for at, gap in enumerate(self.gaps[1:-1]) if gap == "-")
+        return [at for at in hyphens if self.words[at].lower() in self.language.prefixes]
+
     @cached_property
     def word_at(self) -> dict[int, int]:
         """The index of the word that starts at each offset."""

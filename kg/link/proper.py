@@ -57,7 +57,8 @@ def with_unknown_names(page: Page, spots: list[Spot], candidates: Candidates) ->
     for run, titled in _capitalised_runs(page):
         start, end = page.starts[run[0]], page.ends[run[-1]]
         inside = [spot for at in run for spot in starting.get(page.starts[at], ())]
-        if any(spot.start == start and spot.end >= end for spot in inside):
+        whole = [spot for spot in inside if spot.start == start and spot.end >= end]
+        if whole and not (titled and len(run) == 1 and whole[0].fits[0].proper and not _famous(whole[0])):
             continue
         if not _is_one_name(page, run, inside, covered, titled):
             continue
@@ -75,7 +76,7 @@ def _is_one_name(page: Page, run: list[int], inside: list[Spot], covered: bytear
     telling = [at for at in run if page.words[at][0].isupper() and not _is_everyday(page, fold(page.words[at]))]
     if any(not covered[page.starts[at]] for at in telling):
         return not any("demonym" in spot.fits[0].match or "other name" in spot.fits[0].match for spot in sure)
-    return titled or (len(sure) > 1 and len(run) == len(sure) and all(len(spot.fits) > 0 for spot in sure))
+    return titled or (len(sure) > 1 and len(run) == len(sure))
 
 
 def _capitalised_runs(page: Page) -> Iterator[tuple[list[int], bool]]:
@@ -120,7 +121,8 @@ def with_repeats(page: Page, spots: list[Spot]) -> list[Spot]:
         if (earlier := full.get(spot.name)) and not (spot.fits and spot.fits[0].quality > SURE and _famous(spot)):
             spot = replace(earlier, start=spot.start, end=spot.end)
         elif 1 < len(words) < 5 and (not spot.fits or spot.fits[0].proper) and not spot.doubtful:
-            distinctive = all(word[:1].isupper() and not page.language.is_common(fold(word)) for word in words)
+            telling = words if spot.fits else words[-1:]
+            distinctive = all(word[:1].isupper() and not page.language.is_common(fold(word)) for word in telling)
             full.update({words[-1]: spot} if distinctive else {})
         repeated.append(spot)
     return repeated

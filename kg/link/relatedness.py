@@ -9,12 +9,14 @@ from scipy.sparse import csr_array
 from kg.explore.activation import ClassFilter, Spread, activate
 from kg.explore.arrays import Array, locate, offsets, spans
 from kg.explore.atlas import Atlas
+from kg.explore.links import adjacency
 from kg.link.options import Measure
 
 STEPS = 4
 """How many links outwards ancestry looks."""
 _FAINTEST = 0.1
-MIX = {Measure.ANCESTRY: 1.0, Measure.DIRECT: 0.3, Measure.MILNE_WITTEN: 0.0}
+_MIX = {Measure.ANCESTRY: 0.7, Measure.MILNE_WITTEN: 0.25, Measure.DIRECT: 0.03}
+_PATH_WEIGHT = 0.15
 
 
 class Relatedness:
@@ -28,8 +30,9 @@ class Relatedness:
     def between(self, entities: Array, measure: Measure) -> Array:
         """The symmetric matrix for these sorted, distinct ids. An entity is wholly related to itself."""
         if measure is Measure.COMBINED:
-            matrix: Array = sum(weight * self.between(entities, part) for part, weight in MIX.items() if weight)
-            return matrix / sum(MIX.values())
+            matrix: Array = sum(weight * self.between(entities, part) for part, weight in _MIX.items())
+            leads = self.leads(entities)
+            return np.minimum(1, matrix + _PATH_WEIGHT * np.maximum(leads, leads.T))
         matrix = {
             Measure.ANCESTRY: self._ancestry,
             Measure.ACTIVATION: self._activation,
@@ -52,8 +55,17 @@ class Relatedness:
         matrix[rows[found], columns[found]] = matrix[columns[found], rows[found]] = 1
         return matrix
 
-    def _ancestry(self, entities: Array) -> Array:
-        """How telling the things are that both lead to. In a tree, the information of the lowest common ancestor."""
+    def leads(self, entities: Array) -> Array:
+        """How surely each entity (row) leads to another (column), as a town does to its country."""
+        rows, nodes, strengths = self._reached(entities)
+        columns, found = locate(entities, nodes)
+        matrix = np.zeros((len(entities), len(entities)), dtype=np.float32)
+        np.maximum.at(matrix, (rows[found], columns[found]), strengths[found])
+        np.fill_diagonal(matrix, 0)
+        return matrix
+
+    def _reached(self, entities: Array) -> tuple[Array, Array, Array]:
+        """For each path outwards, the row of its origin, where it ends, and the product of its links' weights."""
         rows, nodes, strengths = np.arange(len(entities)), entities, np.ones(len(entities), dtype=np.float32)
         reached = [(rows, nodes, strengths)]
         for _ in range(STEPS):
@@ -63,6 +75,11 @@ class Relatedness:
             rows, nodes, strengths = rows[origins][strong], self._targets[slots][strong], strengths[strong]
             reached.append((rows, nodes, strengths))
         rows, nodes, strengths = map(np.concatenate, zip(*reached, strict=True))
+        return rows, nodes, strengths
+
+    def _ancestry(self, entities: Array) -> Array:
+        """How telling the things are that both lead to. In a tree, the information of the lowest common ancestor."""
+        rows, nodes, strengths = self._reached(entities)
         distinct, columns = np.unique(nodes, return_inverse=True)
         reach = csr_array((strengths, (rows, columns)), shape=(len(entities), len(distinct)))
         reach.data = np.minimum(reach.data, 1) * np.sqrt(self._gains[distinct][reach.indices])
@@ -89,8 +106,6 @@ class Relatedness:
 
     @cached_property
     def _neighbours(self) -> csr_array:
-        from kg.explore.links import adjacency
-
         ends = np.concatenate([self._sources, self._targets]), np.concatenate([self._targets, self._sources])
         return adjacency(*ends, self._size)
 

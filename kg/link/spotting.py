@@ -1,5 +1,6 @@
 """Finding the stretches of a text that match a name, in time linear in its length."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,6 +12,7 @@ from kg.link.lexicon import LONGEST_NAME
 from kg.link.page import Page, Spot
 
 _WEAKEST = 0.45
+_LONGEST_LIST, _AROUND = 6, 4
 _CLOSING_SIGNS = ".!?+#)'’"
 
 
@@ -24,11 +26,12 @@ class Spotter:
         lessons, kept = self._candidates.lessons, []
         for spot in self.matches(page):
             quality = spot.fits[0].quality
-            verdict = lessons.is_mention(spot.name, quality) if lessons.seen else None
-            if verdict is None:
+            if lessons.seen:
+                wanted = lessons.is_mention(spot.name, spot.fits[0])
+            else:
                 spot.doubtful = quality < SURE
-                verdict = quality >= SURE or (quality >= _WEAKEST and spot.fits[0].proper)
-            if verdict:
+                wanted = quality >= SURE or (quality >= _WEAKEST and spot.fits[0].proper)
+            if wanted:
                 kept.append(spot)
         return kept
 
@@ -45,23 +48,29 @@ class Spotter:
             found = exact(name, page.caseless)
             if not found and name != words and first < last:
                 name, found = words, exact(words, page.caseless)
+            if not found and "-" in name:
+                found = exact(self._language.joined(name), page.caseless)
             if found and not _inside_token(page, first, last):
                 yield Spot(start, _closed(text, end, found[0]), name, found)
 
     def coordinated(self, page: Page, spots: list[Spot]) -> Iterator[Spot]:
-        """ "Palmar and plantar pits" names palmar pits too, and "hypoplasia of the ulna and radius" the radius's."""
-        conjunctions, words = self._language.conjunctions, page.words
+        """The other names in a list that shares words: palmar pits in "palmar and plantar pits"."""
         for spot in spots:
             first = page.word_at.get(spot.start, 0)
             parts = spot.name.split(" ")
             last = first + len(parts) - 1
-            if len(parts) < 2 or last >= len(words) or page.ends[last] != spot.end:
+            if len(parts) < 2 or last >= len(page.words) or page.ends[last] != spot.end:
                 continue
-            guesses = []
-            if first >= 2 and words[first - 1] in conjunctions:
-                guesses.append((first - 2, last, [words[first - 2], *parts[1:]]))
-            if last + 2 < len(words) and words[last + 1] in conjunctions:
-                guesses.append((first, last + 2, [*parts[:-1], words[last + 2]]))
+            guesses = [
+                (at, last, [page.words[at], *parts[kept:]])
+                for at in _listed(page, first, -1)
+                for kept in {1, len(parts) - 1}
+            ]
+            guesses += [
+                (first, at, [*parts[:-1], page.words[at]])
+                for at in _listed(page, last, 1)
+                if not self._language.is_adjective(page.words[at])
+            ]
             for begin, stop, guess in guesses:
                 found = self._candidates.exact(" ".join(guess), page.caseless)
                 if found and found[0].quality >= SURE and not found[0].proper and found != spot.fits:
@@ -71,6 +80,8 @@ class Spotter:
         """The first and last word of each run whose key is a name's."""
         codes = {word: self._language.code(word) for word in page.vocabulary}
         found = self._runs(self._coded(page, codes), 1)
+        for at in page.prefixed:
+            found += self._joined(page, codes, at)
         if page.long_forms:
             spelt = self._coded(
                 page, codes | {short: self._language.key(long) for short, long in page.long_forms.items()}
@@ -79,6 +90,20 @@ class Spotter:
             spelt[[page.word_at[at.start] for at in page.definitions if at.start in page.word_at]] = 0
             found += self._runs(spelt, 3)
         return sorted(set(found))
+
+    def _joined(self, page: Page, codes: dict[str, int], at: int) -> list[tuple[int, int]]:
+        """The runs around a word such as "pre-auricular" that match once it is written as one."""
+        first, words = max(0, at - _AROUND), page.words
+        joined = self._language.code(words[at] + words[at + 1])
+        near = [
+            *map(codes.__getitem__, words[first:at]),
+            joined,
+            0,
+            *map(codes.__getitem__, words[at + 2 : at + 2 + _AROUND]),
+        ]
+        sums = np.cumsum(np.array([0, *near], dtype=np.uint64))
+        held = self._candidates.lexicon.holds(sums[at - first + 2 :] - sums[: at - first + 1, None])
+        return [(first + int(row), at + 1 + int(column)) for row, column in np.argwhere(held)]
 
     @staticmethod
     def _coded(page: Page, codes: dict[str, int]) -> Array:
@@ -96,6 +121,26 @@ class Spotter:
             firsts = np.flatnonzero(held & (keys != 0))
             found += zip(firsts.tolist(), (firsts + size - 1).tolist(), strict=True)
         return found
+
+
+def _listed(page: Page, at: int, step: int) -> Iterator[int]:
+    """The single words that are listed with word `at`, before it or after it, as in "a, b and c"."""
+    found, joined = [], False
+    while len(found) < _LONGEST_LIST:
+        near = at + step
+        conjunction = 0 <= near < len(page.words) and page.words[near] in page.language.conjunctions
+        near += step * conjunction
+        if not 0 <= near < len(page.words):
+            return
+        gaps = "".join(page.gaps[min(at, near) + 1 : max(at, near) + 1]).strip()
+        if gaps not in (("", ",") if conjunction else (",",)) or (step < 0 and not (joined or conjunction)):
+            return
+        found.append(at := near)
+        joined = joined or conjunction
+        if joined:
+            yield from found if step > 0 else [near]
+        if joined and step > 0:
+            return
 
 
 def _inside_token(page: Page, first: int, last: int) -> bool:
@@ -125,3 +170,14 @@ def without_overlaps(spots: list[Spot], size: int) -> list[Spot]:
             taken[spot.start : spot.end] = b"\1" * (spot.end - spot.start)
             kept.append(spot)
     return sorted(kept, key=lambda spot: spot.start)
+
+
+def without_repeats(outer: list[Spot], nested: list[Spot]) -> list[Spot]:
+    """The nested spots that add something: not those whose best candidate is that of the spot around them."""
+    starts = [spot.start for spot in outer]
+
+    def repeats(spot: Spot) -> bool:
+        around = outer[max(0, bisect_right(starts, spot.start) - 1)]
+        return around.end > spot.start and around.fits[0].entity == spot.fits[0].entity
+
+    return [spot for spot in nested if not repeats(spot)]
