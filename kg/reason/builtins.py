@@ -1,7 +1,7 @@
 """The tests and functions that rules may call. Each takes whole columns of ids."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from xml.etree import ElementTree
 
 import numpy as np
@@ -11,7 +11,7 @@ from kg.reason.facts import Facts
 from kg.reason.names import WORK
 from kg.reason.tables import LOW, Ids, Mask, among, distinct, firsts, grown, pack, scattered_among, swapped
 from kg.store import columns
-from kg.store.lexical import DATATYPES
+from kg.store.lexical import DATATYPES, Datatype
 from kg.store.terms import RDF, RDFS, XSD, Term
 from kg.store.values import value_keys, values, well_formed
 
@@ -108,9 +108,14 @@ class Builtins:
         found = np.zeros(len(ids), np.bool_)
         literal = self.literal(ids)
         literal[literal] = ~self._each(ids[literal], _ill_typed)
+        own = self.datatype(ids[literal])
         for datatype in distinct(datatypes[literal]).tolist():
+            term = self.names.term(datatype)
+            kin = np.array([self.names.find(name) or 0 for name in _kin(term)])
             rows = literal & (datatypes == datatype)
-            found[rows] = self._each(ids[rows], _members(self.names.term(datatype)))
+            rows[literal] &= np.isin(own, kin) | (term == RDFS.Literal)
+            known = DATATYPES.get(term)
+            found[rows] = self._each(ids[rows], partial(_fits, known)) if known and known.pattern else True
         return found
 
     def outside(self, ids: Ids, datatypes: Ids) -> Mask:
@@ -125,7 +130,10 @@ class Builtins:
         return np.array([bool(one and other and one.space != other.space) for one, other in pairs], np.bool_)
 
     def datatype(self, ids: Ids) -> Ids:
-        return self.names.ids(self.names.decode(ids).to_frame("term").select(columns.datatype(_TERM)).to_series())
+        """The datatype of each literal."""
+        unique = distinct(ids)
+        datatypes = self.names.decode(unique).to_frame("term").select(columns.datatype(_TERM)).to_series()
+        return self.names.ids(datatypes)[unique.searchsorted(ids)]
 
     def value(self, ids: Ids) -> Ids:
         """One id for all literals of a value; any other term stands for itself."""
@@ -209,20 +217,16 @@ def _has_value(terms: pl.Series) -> pl.Series:
     return known & ~_ill_typed(terms)
 
 
-def _members(datatype: Term) -> Callable[[pl.Series], pl.Series]:
-    """The test of whether well-formed literals have a value of a datatype."""
+def _kin(datatype: Term) -> list[Term]:
+    """The datatypes whose literals may have a value of this one."""
+    known = DATATYPES.get(XSD.string if datatype == RDF.PlainLiteral else datatype)
+    kin = [name for name, other in DATATYPES.items() if known and other.space == known.space]
+    return [*kin, datatype, RDF.langString] if datatype == RDF.PlainLiteral else [*kin, datatype]
 
-    def test(terms: pl.Series) -> pl.Series:
-        known = DATATYPES.get(XSD.string if datatype == RDF.PlainLiteral else datatype)
-        kin = [name for name, other in DATATYPES.items() if known and other.space == known.space]
-        kin += [datatype, RDF.langString] if datatype == RDF.PlainLiteral else [datatype]
-        frame = terms.to_frame("term")
-        fits = frame.select(columns.datatype(_TERM).is_in(kin) | (datatype == RDFS.Literal)).to_series()
-        if known is None or known.pattern is None or not fits.any():
-            return fits
-        text = columns.lexical(_TERM)
-        whole = text.str.replace(r"^([+-]?)\.", "${1}0.").str.replace(r"\.0*$", "")
-        texts = frame.select(text=whole if known.space == "decimal" else text)
-        return fits & texts.select(known.accepts(pl.col("text"))).to_series()
 
-    return test
+def _fits(datatype: Datatype, terms: pl.Series) -> pl.Series:
+    """Whether well-formed literals of a datatype's kin lie within its bounds."""
+    text = columns.lexical(_TERM)
+    whole = text.str.replace(r"^([+-]?)\.", "${1}0.").str.replace(r"\.0*$", "")
+    texts = terms.to_frame("term").select(text=whole if datatype.space == "decimal" else text)
+    return texts.select(datatype.accepts(pl.col("text"))).to_series()

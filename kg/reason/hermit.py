@@ -26,8 +26,8 @@ from kg.reason.facts import ASSERTED
 from kg.reason.findings import Finding, Report
 from kg.reason.hierarchy import Hierarchy
 from kg.reason.proofs import Proof
-from kg.reason.wording import Wording
-from kg.store import paths
+from kg.reason.wording import SYNTAX, Wording
+from kg.store import columns, paths
 from kg.store.columns import quad_frame
 from kg.store.formats.owl.axioms import ontology_of
 from kg.store.formats.owl.mapping import Mapper
@@ -78,7 +78,7 @@ class Hermit:
         self.command = _command()
         self.deadline = time.monotonic() + timeout
         snapshot = snapshot.visible()
-        ontology = ontology_of(snapshot.decode(snapshot.triples()).with_columns(g=pl.lit("")))
+        ontology = ontology_of(_as_owl_2(snapshot.decode(snapshot.triples())))
         self.classes = [one for one in ontology.axioms if one.name == "Declaration" and "Class" in _words(one)]
         logical = [_tidied(one) for one in ontology.axioms if not one.name.startswith(_NOT_LOGICAL)]
         self.axioms = [axiom for axiom in logical if "BuiltInAtom" not in _words(axiom)]
@@ -209,6 +209,23 @@ def _nearest_first(axioms: list[Node], name: Term | None) -> list[Node]:
                 order[at] = None
                 reached += names[at]
     return [axioms[at] for at in dict.fromkeys([*order, *range(len(axioms))])]
+
+
+def _as_owl_2(triples: pl.DataFrame) -> pl.DataFrame:
+    """A quad frame in which a named class that OWL 1 defines directly is equivalent to its definition instead."""
+    s = pl.col("s")
+    defining = ~columns.is_blank(s) & pl.col("p").is_in(list(SYNTAX - {OWL.inverseOf, RDF.first, RDF.rest}))
+    node = "_:definition" + s.rank("dense").cast(pl.String)
+    definitions = triples.filter(defining).with_columns(node=node)
+    restricts = (pl.col("p") == OWL.onProperty).any().over("s")
+    kind = pl.when(restricts).then(pl.lit(OWL.Restriction)).otherwise(pl.lit(OWL.Class))
+    parts = [
+        triples.filter(~defining),
+        definitions.select(s="node", p="p", o="o"),
+        definitions.select(s="node", p=pl.lit(RDF.type), o=kind),
+        definitions.select("s", p=pl.lit(OWL.equivalentClass), o="node"),
+    ]
+    return pl.concat(parts).unique(maintain_order=True).with_columns(g=pl.lit(""))
 
 
 def _tidied(node: Node) -> Node:

@@ -18,6 +18,8 @@ from kg.store.columns import Changeset
 from kg.store.snapshot import Snapshot
 from kg.store.terms import INFERRED, OWL
 
+_MOST_ADVANCES = 1000  # each leaves small batches behind, which slow the next
+
 
 def size_limit(snapshot: Snapshot, limit: int | None = None) -> int:
     """The most inferences allowed: `limit`, else ten million and ten for each quad."""
@@ -39,12 +41,14 @@ def closure(
 class Closure:
     """A snapshot with everything that follows from it. It does not change; `advanced` gives the next."""
 
-    def __init__(self, snapshot: Snapshot, program: Program, facts: Facts, viewer: Viewer | None = None) -> None:
+    def __init__(
+        self, snapshot: Snapshot, program: Program, facts: Facts, viewer: Viewer | None = None, advances: int = 0
+    ) -> None:
         self.snapshot = snapshot
         self.program = program
         self.facts = facts
-        self.is_advanced = viewer is not None
-        """Whether this was reached from an earlier closure."""
+        self.advances = advances
+        """How many changes have been followed since everything was last computed."""
         self._view: Snapshot | None = None
         self.viewer = viewer or Viewer(snapshot, facts, program.trivial)
 
@@ -69,11 +73,12 @@ class Closure:
         Inserts are followed from where the rules left off. A delete computes everything again.
         """
         if snapshot.key == self.snapshot.key:
-            return Closure(snapshot, self.program, self.facts, self.viewer)
+            return Closure(snapshot, self.program, self.facts, self.viewer, self.advances)
         before, after = self.snapshot.visible(), snapshot.visible()
         new_terms = snapshot.terms.all.slice(len(self.snapshot.terms))
         if (
             not is_small_change(abs(len(after) - len(before)), before)
+            or self.advances >= _MOST_ADVANCES
             or not all(rule.is_monotonic for rule in self.program.rules)
             or self.facts.names.overtaken(new_terms)
         ):
@@ -86,7 +91,7 @@ class Closure:
         facts.step += 1
         s, p, o = columns(added, "s", "p", "o")
         facts.add_triples(s, p, o, ASSERTED)
-        found = Closure(snapshot, self.program, facts, self.viewer.followed(snapshot, facts, added))
+        found = Closure(snapshot, self.program, facts, self.viewer.followed(snapshot, facts, added), self.advances + 1)
         found._complete(size_limit(snapshot, limit), self.facts.step, self.program.rules)
         return found
 

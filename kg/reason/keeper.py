@@ -18,7 +18,7 @@ from kg.reason.tables import Run, among, distinct, joined, pack, swapped
 from kg.store.snapshot import Snapshot
 from kg.store.store import Store
 
-_FORMAT = 1
+_FORMAT = 2
 _UNSAVED_REVISIONS = 32  # a process that starts from the saved closure has at most this many to catch up on
 
 
@@ -53,7 +53,8 @@ class Keeper:
             # The one kept beside it is that of the store's last revision, in case this one is never recorded.
             kept = max(filter(self._is_recorded, self._recent), key=lambda one: one.snapshot.revision, default=None)
             self._recent = [found, *filter(None, [kept])]
-            due = not found.is_advanced or snapshot.revision - self._saved_revision > _UNSAVED_REVISIONS
+            is_fresh = not found.advances and (start is None or found.facts is not start.facts)
+            due = is_fresh or snapshot.revision - self._saved_revision > _UNSAVED_REVISIONS
             if save and due and snapshot.lasting and snapshot.revision >= self.store.revision:
                 self._save(found)
             return found
@@ -97,6 +98,7 @@ class Keeper:
             "revision": snapshot.revision,
             "key": snapshot.key,
             "terms": len(snapshot.terms),
+            "advances": found.advances,
             "own": facts.names.own,
             "batches": batches,
         }
@@ -127,7 +129,7 @@ class Keeper:
             facts.restore(predicate, Batch(step, rule, Run(keys[start : start + size], facts.side(predicate))))
             start += size
         self._saved_revision = about["revision"]
-        return Closure(earlier, program, facts)
+        return Closure(earlier, program, facts, advances=about["advances"])
 
     def _earlier(self, snapshot: Snapshot, revision: int, key: str) -> Snapshot | None:
         """The quads of a recent revision, got by undoing what followed it, so that the two share their memory."""

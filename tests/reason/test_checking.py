@@ -128,6 +128,7 @@ def test_hermit_finds_and_explains_what_el_cannot_see(graph):
 @needs_hermit
 def test_only_a_finished_run_says_consistent(graph):
     knowledge = graph(LIVER)
+    knowledge.update("INSERT DATA { :Either owl:unionOf (:Liver :Lobe) }")  # as OWL 1 defines a class
     assert knowledge.check(dl=True).verdict == "consistent"
     late = knowledge.check(dl=True, timeout=0.001)
     assert (late.verdict, late.ok) == ("unknown", False)

@@ -66,6 +66,13 @@ def test_trivial_triples_are_shown_only_on_request(graph):
     assert knowledge.query("ASK { :tom owl:sameAs :tom ; a owl:Thing . :Cat rdfs:subClassOf :Cat }")
 
 
+def test_a_later_alias_of_a_class_is_equivalent_to_it(graph):
+    knowledge = graph(":A owl:equivalentClass :B . :x owl:sameAs :y .")
+    knowledge.reason()
+    knowledge.update("INSERT DATA { :C owl:sameAs :A }")
+    assert knowledge.query("ASK { :A owl:equivalentClass :C . :C owl:equivalentClass :A }")
+
+
 def test_why(pets):
     pets("reason")
     (proof,) = pets("why", ":tom", "a", ":Animal", "--json").rows
