@@ -1,18 +1,38 @@
 """Gathers the commands, and turns errors into messages and exit codes."""
 
 import os
-import pkgutil
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from kg.cli.output import note
 from kg.errors import KgError, LimitError
 
 _PIPE_CLOSED = 141  # as for a program that SIGPIPE ends
+
+
+SECTIONS = {
+    "Load and query": {
+        "files": "load export",
+        "querying": "query update",
+        "mapping": "map mcp",
+        "serving": "serve install",
+    },
+    "History": {"history": "log revert backup restore purge prefix"},
+    "Check and infer": {"validation": "validate guard shapes", "reasoning": "reason why check pattern rule"},
+    "Explore and link": {
+        "exploring": "profile search describe related connect themes",
+        "linking": "link",
+        "matching": "match",
+    },
+    "Ontologies": {"onto": "onto"},
+    "Text to RDF": {"ultrasound": "negation ultrasound", "weather": "weather", "messaging": "requirements"},
+}
+"""The parts of the help, each with its modules and their commands."""
 
 
 def _print_version(asked: bool) -> None:
@@ -32,10 +52,20 @@ def _options(
         os.environ["KG_STORE"] = str(store)
 
 
-def build() -> typer.Typer:
-    """The application, with the commands of every module here that has an `app`."""
+class _InSections(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for title, modules in SECTIONS.items():
+            with formatter.section(title):
+                names = " ".join(modules.values()).split()
+                formatter.write_dl([(name.ljust(width), self.commands[name].get_short_help_str(200)) for name in names])
+
+
+def build(command: str | None = None) -> typer.Typer:
+    """The application. Given a command, it holds only that command's module, and so starts sooner."""
     app = typer.Typer(
         name="kg",
+        cls=_InSections,
         callback=_options,
         no_args_is_help=True,
         add_completion=False,
@@ -43,16 +73,16 @@ def build() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
-    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-        if commands := getattr(import_module(f"kg.cli.{module.name}"), "app", None):
-            app.add_typer(commands)
+    modules = {module: names.split() for section in SECTIONS.values() for module, names in section.items()}
+    for module in [module for module, names in modules.items() if command in names] or modules:
+        app.add_typer(import_module(f"kg.cli.{module}").app)
     return app
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command line and give its exit code."""
     try:
-        build()(list(arguments), prog_name="kg")
+        build(arguments[0] if arguments else None)(list(arguments), prog_name="kg")
     except SystemExit as stop:
         # Typer ends with 1 when the reader of a pipe leaves, which here would say that a check found something.
         return _PIPE_CLOSED if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
