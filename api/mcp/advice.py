@@ -19,6 +19,13 @@ from .wording import Wording
 _MOST_NOTES = 6
 _MOST_PATTERNS = 20
 _SAMPLE = 500
+_COMMONEST = "None is near; the commonest are"
+_TOOL_WORDS = {
+    "`kg search`": "The search tool",
+    "`kg query --list`": "the description of named_query",
+    "name a file of them with --shapes": "give some as Turtle in the argument shapes",
+    ", or raise the limit with --timeout": "",
+}
 
 
 def unknown_names(graph: KnowledgeGraph, query: tree.Query, snapshot: Snapshot) -> list[str]:
@@ -28,7 +35,15 @@ def unknown_names(graph: KnowledgeGraph, query: tree.Query, snapshot: Snapshot) 
         for role, term in _constants(triple):
             if len(notes) < _MOST_NOTES and term not in notes and not _is_used(snapshot, role, term):
                 notes[term] = _note(graph, snapshot, role, term, triple)
-    return list(notes.values())
+    commonest: set[str] = set()  # a list of them is given once
+    parts = (note.partition(_COMMONEST) for note in notes.values())
+    return [_first_time(start, mark + rest, commonest) for start, mark, rest in parts]
+
+
+def _first_time(start: str, end: str, seen: set[str]) -> str:
+    repeated = end in seen
+    seen.add(end)
+    return start.rstrip() if repeated else start + end
 
 
 def why_empty(graph: KnowledgeGraph, query: tree.Query, snapshot: Snapshot) -> list[str]:
@@ -91,7 +106,7 @@ def nearest(graph: KnowledgeGraph, snapshot: Snapshot, role: str, term: Term) ->
     shown = close or [other for *_, other in sorted(ranked, key=lambda row: row[1:])[:10]]
     show = Wording(graph, shown)
     listed = ", ".join(f"{show(other)} ×{counts[other]:,}" for other in shown)
-    return f"{'Nearest' if close else 'None is near; the commonest are'}: {listed}." if shown else "The graph has none."
+    return f"{'Nearest' if close else _COMMONEST}: {listed}." if shown else "The graph has none."
 
 
 def _triples(pattern: tree.Group) -> Iterator[tree.Triple]:
@@ -140,7 +155,9 @@ def _note(graph: KnowledgeGraph, snapshot: Snapshot, role: str, term: Term, trip
 
 def in_tool_words(message: str) -> str:
     """A message that sends people to a command, as one that sends an assistant to a tool."""
-    return message.replace("`kg search`", "The search tool").replace("`kg query --list`", "the named_query tool")
+    for command, tool in _TOOL_WORDS.items():
+        message = message.replace(command, tool)
+    return message
 
 
 def _values_like(snapshot: Snapshot, value: Term, link: Term | None) -> list[Term]:

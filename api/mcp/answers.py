@@ -26,8 +26,7 @@ def profile(graph: KnowledgeGraph, limit: int) -> str:
     show = Wording(graph, [*(one.term for one in (*classes, *properties)), *ends])
     snapshot = graph.snapshot().visible()
     lines = [f"{found.triples:,} triples about {found.subjects:,} subjects."]
-    if prefixes := [f"{one.prefix}: <{one.namespace}>" for one in found.vocabularies if one.prefix is not None]:
-        lines.append(f"Prefixes, which need no declaration: {' '.join(prefixes)}")
+    lines.append(prefixes(graph))
     if found.languages:
         lines.append(f"Languages of literals: {', '.join(found.languages)}")
     lines.append(heading("Classes, with instances", len(classes), len(found.classes)))
@@ -42,6 +41,13 @@ def profile(graph: KnowledgeGraph, limit: int) -> str:
             f"  {show.triple((one.source.term, one.property.term, one.target.term))} {one.count:,}" for one in links
         ]
     return "\n".join(lines)
+
+
+def prefixes(graph: KnowledgeGraph) -> str:
+    used = {one.prefix: one.namespace for one in graph.profile().vocabularies if one.prefix is not None}
+    known = list((used | graph.prefixes.remembered).items())[:40]
+    listed = " ".join(f"{prefix}: <{namespace}>" for prefix, namespace in known)
+    return f"These prefixes need no declaration, nor do rdf, rdfs, owl, xsd and other common ones: {listed}"
 
 
 def search(graph: KnowledgeGraph, words: str, limit: int) -> str:

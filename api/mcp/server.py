@@ -102,7 +102,8 @@ class _Toolbox:
             answer: str = await self._call(answers.query, text, params, limit)
         except InputError as error:
             if not await self._call(answers.is_update, text):
-                raise
+                hint = await self._call(answers.prefixes) if "prefix" in str(error) else ""
+                raise InputError(f"{error}\n{hint}".rstrip()) from None
             raise NotAllowedError(
                 f"this is an update, and query only reads; {self._refusal or 'use update'}"
             ) from error

@@ -1,8 +1,10 @@
 """Terms as an assistant reads them best: short, with labels, and in a form that it can put in a query."""
 
 from collections.abc import Iterable, Sequence
+from urllib.parse import unquote
 
 from kg import KnowledgeGraph
+from kg.mapping.reuse import squashed
 from kg.store import terms
 from kg.store.labels import labels_of
 from kg.store.terms import XSD, Term
@@ -13,7 +15,7 @@ _BARE = (XSD.integer, XSD.decimal, XSD.boolean)
 
 
 class Wording:
-    """Shows terms. Those in `mentioned` get their labels, in parentheses."""
+    """Shows terms. Those in `mentioned` get their labels in parentheses, unless the IRI says the same."""
 
     def __init__(self, graph: KnowledgeGraph, mentioned: Iterable[Term | None] = ()) -> None:
         self._prefixes = graph.prefixes
@@ -26,7 +28,7 @@ class Wording:
         if terms.is_literal(term):
             return self._literal(term)
         short, label = self._prefixes.shorten(term), " ".join(self.labels.get(term, "").split())
-        obvious = label.replace(" ", "").casefold() in ("", terms.local_name(term).casefold(), term)
+        obvious = label == term or squashed(label) in ("", squashed(unquote(terms.local_name(term))))
         return short if obvious else f"{short} ({label[:80]}{'…' * (len(label) > 80)})"
 
     def triple(self, triple: Sequence[Term]) -> str:
