@@ -70,7 +70,7 @@ def run(bench: Bench, rows: int = 1_000_000) -> None:
     store, job = bench.scratch / "store", f"Map {rows:,} rows with a join"
     command = (*KG, "map", "--mapping", "mapping.ttl", "--graph", "urn:orders", "--store", store)
     ours = bench.process(*command, repeat=3, before=lambda: shutil.rmtree(store, ignore_errors=True))
-    morph = bench.process(bench.peer("morph-kgc"), "-m", "morph_kgc", "morph.ini")
+    morph = bench.process(bench.peer("morph-kgc", "morph-kgc[sqlite]"), "-m", "morph_kgc", "morph.ini")
     maplib = bench.process(bench.peer("maplib"), "-c", MAPLIB)
     with KnowledgeGraph(store) as graph:
         counts = {len(graph), *(_lines(bench.scratch / name) for name in ("morph.nt", "maplib.nt"))}

@@ -135,7 +135,8 @@ class Database:
     def query(self, text: str, title: str = "the query") -> Table:
         """The rows of a query."""
         with self._explained(f"cannot read {title}"):
-            result = self._connection.exec_driver_sql(text.strip().rstrip(";"))
+            # A server-side cursor bounds memory, and takes a single query: no COMMIT can end the read-only transaction.
+            result = self._connection.exec_driver_sql(text.strip().rstrip(";"), None, {"stream_results": True})
             names = list(result.keys())
             batches: list[list[Column]] = [[from_values([])] * len(names)]
             height = 0

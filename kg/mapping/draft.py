@@ -147,7 +147,7 @@ class _Drafter:
     def _predicate(self, existing: Property | None, name: str) -> TermMap:
         """The store's property, or a new one that no other column of this table has."""
         term, repeat = existing.term if existing else terms.iri(self._base + _local(name)), 1
-        while term in self._taken:
+        while term in self._taken or (not existing and self._known.is_declared(term)):
             term = terms.iri(f"{self._base}{_local(name)}_{(repeat := repeat + 1)}")
         self._taken.add(term)
         return TermMap("IRI", term)

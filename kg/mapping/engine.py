@@ -157,8 +157,18 @@ class _Rows:
         if not self.table.sheet:
             return self.table.column(name)
         if name not in self._declared:
-            self._declared[name] = XSD.decimal if _has_decimal_commas(self.table, name) else XSD.string
+            self._declared[name] = XSD.decimal if self._has_decimal_commas(name) else XSD.string
         return Column(self.table.column(name, self._declared[name]).text)
+
+    def _has_decimal_commas(self, name: str) -> bool:
+        """Whether a column that no map gives a datatype is one of numbers, in a sheet saved with decimal commas."""
+        table, mark = self.table, self.table.spelling.decimal
+        if mark == "." or not table.column(name).text.str.contains(",", literal=True).any():
+            return False
+        numbers = (table.column(other).text for other, kind in self._declared.items() if kind in NUMBER_TYPES)
+        shown = any(text.str.contains(r",([0-9]{1,2}|[0-9]{4,})$").any() for text in numbers)
+        is_plausible = mark == "," or shown or table.cells(name).separator == ";"
+        return is_plausible and sheets.kind(table.cells(name), name, ",") == "decimal"
 
     def _text(self, term_map: TermMap) -> pl.DataFrame:
         """The column `text`, before it is made a term."""
@@ -250,12 +260,3 @@ def _declared(rules: TriplesMap, table: Table) -> dict[str, Term]:
         if one.reference is not None and one.datatype and one.datatype.constant
         if one.datatype.constant in _RESPELLED or one.datatype.constant == XSD.string
     }
-
-
-def _has_decimal_commas(table: Table, name: str) -> bool:
-    """Whether a column that no map gives a datatype is one of numbers, in a sheet saved with decimal commas."""
-    assert table.sheet
-    plausible = table.spelling.decimal == "," or (table.sheet.separator == ";" and table.spelling.decimal is None)
-    if not plausible or not table.column(name).text.str.contains(",", literal=True).any():
-        return False
-    return sheets.kind(table.cells(name), name, ",") == "decimal"

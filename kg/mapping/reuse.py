@@ -69,6 +69,10 @@ class Known:
             found = sorted(found, key=lambda term: term not in declared and snapshot.match(instances, term).is_empty())
         return [self._property(term) for term in found]
 
+    def is_declared(self, term: Term) -> bool:
+        """Whether the store gives a term a type, and so a meaning that a new property must not take over."""
+        return not self._snapshot.match(term, RDF.type).is_empty()
+
     def entities(self, names: pl.Series, of_class: Term) -> pl.Series:
         """For each name, the one instance of a class that bears it; null where there is none, or there are several."""
         named = self._unambiguous(self._entities.filter(pl.col("kind") == of_class))
@@ -119,7 +123,8 @@ class Known:
         snapshot = self._snapshot
         counts = dict(snapshot.decode(snapshot.pairs(RDF.type).group_by("o").len(), ["o"]).rows())
         declared = [term for kind in (OWL.Class, RDFS.Class) for term in snapshot.subjects(RDF.type, kind)]
-        return self._by_name(dict.fromkeys(declared, 0) | counts)
+        named = self._by_name(dict.fromkeys(declared, 0) | counts)
+        return {form: found for name, found in sorted(named.items()) for form in singulars(name)} | named
 
     @cached_property
     def _properties(self) -> dict[str, list[Term]]:

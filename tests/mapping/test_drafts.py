@@ -87,9 +87,11 @@ def test_sqlite_keys_and_declared_types(mapped, tmp_path):
         database.executescript("""
             create table "Order Line" (a int, "b {c}" text, paid boolean, at datetime, n numeric, raw blob, any,
                 primary key (a, "b {c}"));
-            create table note (k integer primary key, a, b, up references note, foreign key (a, b) references "Order Line");
+            create table note (k integer primary key, a, b, up references note,
+                foreign key (a, b) references "Order Line");
             create table empty (id integer primary key);
-            insert into "Order Line" values (1, 'x y', 1, '2025-01-31 08:00:00', 2.5, x'00ff', 'a'), (2, 'z', 0, null, 3, null, 4);
+            insert into "Order Line" values (1, 'x y', 1, '2025-01-31 08:00:00', 2.5, x'00ff', 'a'),
+                (2, 'z', 0, null, 3, null, 4);
             insert into note values (5, 1, 'x y', 5);""")
     found = mapped(tmp_path / "a.db")
     assert found >= {

@@ -18,7 +18,8 @@ PROGRAM = """
 import sys, morph_kgc
 for name in sys.argv[1:]:
     database = "db_url=sqlite:///shop.db" if name.startswith("sql") else ""
-    settings = f"[CONFIGURATION]\\noutput_format=N-QUADS\\nnumber_of_processes=1\\n[S]\\nmappings={name}.ttl\\n{database}"
+    settings = "[CONFIGURATION]\\noutput_format=N-QUADS\\nnumber_of_processes=1\\nlogging_level=ERROR\\n"
+    settings += f"[S]\\nmappings={name}.ttl\\n{database}"
     open(f"{name}.nq", "w").write("".join(f"{quad} .\\n" for quad in morph_kgc.materialize_set(settings)))
 """
 BODY = """

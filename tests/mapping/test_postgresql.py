@@ -89,7 +89,8 @@ def test_postgresql(address, mapped, cli, prefixes, caplog):
 
     caplog.set_level("DEBUG")
     Path("bad.ttl").write_text(prefixes + QUERY % "select * from nowhere")
-    Path("writes.ttl").write_text(prefixes + QUERY % "delete from players returning id, team as name")
+    Path("writes.ttl").write_text(prefixes + QUERY % "select nextval('\"Teams_id_seq\"') as id, 1 as name")
+    Path("later.ttl").write_text(prefixes + QUERY % "select 1; commit; delete from players")
     Path("commits.ttl").write_text(prefixes + QUERY % "commit; delete from players; select * from players")
     host = address.partition("@")[2]
     runs = {
@@ -98,6 +99,7 @@ def test_postgresql(address, mapped, cli, prefixes, caplog):
         "does not exist": cli("map", address, "--mapping", "bad.ttl"),
         "cannot read the query": cli("map", address, "--mapping", "commits.ttl"),
         "read-only transaction": cli("map", address, "--mapping", "writes.ttl"),
+"multiple commands": cli("map", address, "--mapping", "later.ttl"),
         "authentication failed": cli("map", address.replace("hunter2", "hunter2x")),
         "%40": cli("map", f"postgresql://ada:{PASSWORD}@{host}"),
         "no file": cli("map", address.replace("://", ":/")),

@@ -46,7 +46,8 @@ def test_the_guard_rejects_a_mapping_whole(cli, prefixes):
     Path("t.csv").write_text("id,x\n1,a\n1,b\n")
     Path("m.ttl").write_text(prefixes + MAPPING % "")
     Path("s.ttl").write_text(
-        f"{prefixes} @prefix sh: <http://www.w3.org/ns/shacl#> . [] sh:targetSubjectsOf :v ; sh:path :v ; sh:maxCount 1 ."
+        f"{prefixes} @prefix sh: <http://www.w3.org/ns/shacl#> ."
+        "[] sh:targetSubjectsOf :v ; sh:path :v ; sh:maxCount 1 ."
     )
     assert cli("guard", "on", "--shapes", "s.ttl").exit_code == 0
     assert cli("map", "t.csv", "--mapping", "m.ttl").exit_code == 1
