@@ -40,7 +40,7 @@ class _Exchange(Response):
 
     def _refusal(self) -> str | None:
         graph = self._server.graph
-        if graph.store.read_only or not getattr(graph.settings, "mcp_writes", False):
+        if graph.store.read_only or not graph.settings.mcp_writes:
             return "this server's tools are read-only; its operator can serve a store with KG_MCP_WRITES=true"
         return None if self._has_token else "writes need the server's token: send `Authorization: Bearer TOKEN`"
 

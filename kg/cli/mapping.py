@@ -1,5 +1,8 @@
 """`kg map` and `kg mcp`."""
 
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -20,6 +23,20 @@ from kg.cli.output import json_lines, note
 from kg.errors import InputError
 
 app = typer.Typer()
+
+
+@contextmanager
+def _target(store: Path | None) -> Iterator[KnowledgeGraph]:
+    """The graph to write to. A store that is made for a run which then writes nothing does not stay."""
+    path = store_path(store)
+    is_new = not path.exists()
+    with writing(store) as knowledge:
+        try:
+            yield knowledge
+        finally:
+            if is_new and knowledge.store.revision == 0 and not knowledge.store.state:
+                knowledge.close()
+                shutil.rmtree(path)
 
 
 @app.command("map")
@@ -51,7 +68,7 @@ def map_tables(
     as_json: JsonOption = False,
 ) -> None:
     """Turn tables and databases into triples, by a mapping that you give or one that is drafted."""
-    with KnowledgeGraph() if dry_run and not store_path(store).exists() else writing(store) as knowledge:
+    with _target(store) as knowledge:
         mapped = knowledge.map(
             *sources or (),
             mapping=mapping,

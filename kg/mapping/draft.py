@@ -86,9 +86,9 @@ class _Drafter:
             yield self._link(name, Join(_map_name(self._others[key.table]), conditions))
         for reference, child in relation.nested.items():
             if child.key:
-                (key,) = child.key
+                (own,) = child.key
                 path = reference if reference.endswith("[*]") else f"{reference}[*]"
-                condition = _reference(path + (key[1:] if key.startswith("$") else f".{key}")), _reference(key)
+                condition = _reference(path + (own[1:] if own.startswith("$") else f".{own}")), _reference(own)
                 yield self._link(reference, Join(_map_name(child), (condition,)))
             else:
                 yield self._link(reference, TermMap("BlankNode", reference=reference))

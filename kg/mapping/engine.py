@@ -218,7 +218,7 @@ class _Rows:
         return text
 
     def _literals(self, term_map: TermMap) -> pl.DataFrame:
-        datatype = term_map.datatype and term_map.datatype.constant
+        datatype = term_map.datatype.constant if term_map.datatype else None
         if term_map.reference is not None and (datatype or term_map.language):
             self._text(term_map)
             values = self.table.column(term_map.reference, datatype).frame("text")

@@ -169,7 +169,7 @@ def _key(relation: Relation) -> tuple[str, ...]:
     columns = relation.columns
     leading = [column for column in columns[:_DIMENSIONS] if identifies(column)]
     dated = [column for column in leading if kind(column) & {XSD.date, XSD.dateTime}]
-    candidates = [(column,) for column in columns if _names_own_key(relation, column)]
+    candidates: list[tuple[str, ...]] = [(column,) for column in columns if _names_own_key(relation, column)]
     candidates += [(column,) for column in leading[:1] if column == columns[0] and _names_key(column)]
     if dated and leading[0] != dated[0] and squashed(leading[0]) not in NAME_WORDS:
         candidates.append((leading[0], dated[0]))  # a series, even while it has one place or one day

@@ -284,7 +284,7 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
         if values.dtype == object:
             column = pl.Series(values.where(values.notna(), None).tolist(), dtype=pl.Object)
         else:
-            column = pl.from_pandas(values)
+            column = pl.Series(values)
         if (
             column.dtype.is_float()
             and column.has_nulls()

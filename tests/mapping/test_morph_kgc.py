@@ -46,7 +46,9 @@ BODY = """
 CSV = 'old:logicalSource [ old:source "%s.csv" ; old:referenceFormulation ql:CSV ]'
 JSON = 'old:logicalSource [ old:source "shop.json" ; old:referenceFormulation ql:JSONPath ; old:iterator "$.%s[*]" ]'
 TABLE = 'rr:logicalTable [ rr:tableName "%s" ]'
-VIEW = "rr:logicalTable [ rr:sqlQuery \"select * from %s where region <> 'north'\" ]"
+# Morph-KGC writes a query's NULL as the text "None", so the query gives none.
+VIEW = """rr:logicalTable [ rr:sqlQuery '''select id, region, buyer, coalesce(total, 0) || '' as total,
+    coalesce(note, 'none') as note from %s where region <> 'north' ''' ]"""
 MAPPINGS = {
     "csv": (CSV, CSV, ""),
     "graphs": (CSV, CSV, '; rr:graphMap [ rr:template "http://example.org/graph/{region}" ]'),

@@ -99,7 +99,7 @@ def test_postgresql(address, mapped, cli, prefixes, caplog):
         "does not exist": cli("map", address, "--mapping", "bad.ttl"),
         "cannot read the query": cli("map", address, "--mapping", "commits.ttl"),
         "read-only transaction": cli("map", address, "--mapping", "writes.ttl"),
-"multiple commands": cli("map", address, "--mapping", "later.ttl"),
+        "multiple commands": cli("map", address, "--mapping", "later.ttl"),
         "authentication failed": cli("map", address.replace("hunter2", "hunter2x")),
         "%40": cli("map", f"postgresql://ada:{PASSWORD}@{host}"),
         "no file": cli("map", address.replace("://", ":/")),
