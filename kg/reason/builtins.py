@@ -98,7 +98,7 @@ class Builtins:
 
     def unequal(self, left: Ids, right: Ids) -> Mask:
         """Literals that are known to have different values."""
-        found = self.literal(left) & self.literal(right) & (left != right)
+        found: Mask = self.literal(left) & self.literal(right) & (left != right)
         left, right = left[found], right[found]
         found[found] = ~self.equal(left, right) & self._each(left, _has_value) & self._each(right, _has_value)
         return found

@@ -147,6 +147,15 @@ def test_the_saved_closure_is_used_and_may_be_damaged(pets, tmp_path, monkeypatc
     assert KnowledgeGraph(".kg").query("ASK { :kit a :Animal }")
 
 
+def test_a_purge_reaches_the_inferences_of_an_open_graph(pets):
+    pets("reason")
+    knowledge = KnowledgeGraph(".kg")
+    assert knowledge.query("ASK { :tom a :Animal }")
+    assert pets("purge", "--about", ":tom", "--yes").exit_code == 0
+    assert not knowledge.query("ASK { ?x a :Animal }")
+    assert not knowledge.query("ASK { ?x a :Animal }", at=1)
+
+
 def test_a_failed_transaction_leaves_no_inference(graph):
     knowledge = graph(":Cat rdfs:subClassOf :Animal . :tom a :Cat .")
     knowledge.reason()
