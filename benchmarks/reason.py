@@ -75,6 +75,7 @@ def run(bench: Bench) -> None:
     _compare(bench, "OGMS, 2.5k triples", _as_triples(bench, obo / "ogms.owl"), "owlrl")
     for name, source in (
         ("STATO, 19k triples", obo / "stato.owl"),
+        ("PATO, 35k triples", obo / "pato.owl"),
         ("HPO, 331k triples", bench.data / "linking/hp.obo.gz"),
     ):
         _compare(bench, name, _as_triples(bench, source), "sparq-rdf", "reasonable")
