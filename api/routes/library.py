@@ -225,7 +225,8 @@ def _listing(graph: KnowledgeGraph, verb: str, arguments: Json) -> list[Json]:
 def _reuse(graph: KnowledgeGraph, arguments: Json, format: str) -> Json:
     from kg.authoring.reuse.mapping import Decision
 
-    result = graph.onto_reuse(**arguments | {"decisions": [Decision(**one) for one in arguments["decisions"]]})
+    decisions = [Decision(**one) for one in arguments.pop("decisions")]
+    result = graph.onto_reuse(**arguments, decisions=decisions)
     return result.to_json() | {"module": result.module.to_json() | {"text": result.module.serialize(format)}}
 
 

@@ -62,7 +62,7 @@ class Catalogue:
 
 
 def _entries(file: Path) -> list[etree._Element]:
-    parser = etree.XMLParser(resolve_entities="internal", no_network=True)
+    parser = etree.XMLParser(resolve_entities=False, no_network=True)
     try:
         return list(etree.fromstring(file.read_bytes(), parser, base_url=file.as_uri()).iter(etree.Element))
     except etree.XMLSyntaxError as error:

@@ -66,7 +66,8 @@ def test_the_date_comes_from_the_file(shelve, stated):
     "table",
     [
         "ontology,date\nill,2015-06-20\nill,2019-01-31\nbody,2020-01-01\nother,2001-01-01\n",
-        f"\ufeffOur releases\r\n\r\nID;Release date\r\nILL;20/06/2015\r\n;\r\n{OBO}ill.owl;31/01/2019\r\nother;01/01/2001\r\n",
+        "\ufeffOur releases\r\n\r\nID;Release date\r\nILL;20/06/2015\r\n;\r\n"
+        f"{OBO}ill.owl;31/01/2019\r\nother;01/01/2001\r\n",
     ],
 )
 def test_a_table_of_releases_adds_each_date_once(library, table):
@@ -94,6 +95,14 @@ def test_files_without_an_ontology_iri_never_replace_each_other(ontology):
     knowledge = KnowledgeGraph()
     knowledge.onto_add(*(ontology(f"{name}/terms.ttl", f":{name} a owl:Class .") for name in "ab"))
     assert len({one.name for one in knowledge.onto_list()}) == 2
+
+
+def test_a_vocabulary_in_one_named_graph_goes_by_that_name_and_every_licence_is_kept():
+    knowledge, licence = KnowledgeGraph(), "<http://purl.org/dc/terms/license>"
+    text = f"<urn:v> {{ <urn:v> {licence} <https://a.example/>, 'Ours' . "
+    text += "<urn:v:c> a <http://www.w3.org/2002/07/owl#Class> }"
+    assert knowledge.onto_add(data=text, format="trig").ontologies[0].ontology == "urn:v"
+    assert set(knowledge.onto_extract("urn:v:c").quads.filter(p=licence)["o"]) == {"<https://a.example/>", '"Ours"'}
 
 
 def test_imports_come_from_the_catalogue_and_then_from_the_library(ontology, tmp_path):

@@ -32,7 +32,8 @@ def test_terms_are_ranked_with_their_variants_together():
     assert set(found) == {"common bile duct", "gallstone", "GB", "x-ray", "week", "patient left"}
     assert next(iter(found)) == "common bile duct"
     assert (found["common bile duct"].frequency, found["gallstone"].documents) == (3, 2)
-    assert KnowledgeGraph().onto_terms("Hay un quiste en la cabeza del páncreas.")[0].term == "cabeza del páncreas"
+    spanish = {one.term for one in KnowledgeGraph().onto_terms("Hay un quiste en la cabeza del páncreas.")}
+    assert spanish == {"quiste", "cabeza del páncreas", "cabeza", "páncreas"}
     assert KnowledgeGraph().onto_terms("It is 3.") == []
 
 
@@ -84,7 +85,8 @@ def test_recommender_scores_follow_the_formulas(shelve):
         f"""obo:a.owl a owl:Ontology . {padding} obo:A_1 a owl:Class ; rdfs:label "bile duct" ; obo:IAO_0000115 "d" .
         obo:A_2 a owl:Class ; rdfs:label "hepar" ; oio:hasExactSynonym "liver" ; rdfs:subClassOf obo:A_3 .
         obo:A_3 a owl:Class .""",
-        """obo:b.owl a owl:Ontology . obo:B_1 a owl:Class ; rdfs:label "liver" . obo:B_2 a owl:Class ; rdfs:label "duct" .""",
+        """obo:b.owl a owl:Ontology . obo:B_1 a owl:Class ; rdfs:label "liver" .
+        obo:B_2 a owl:Class ; rdfs:label "duct" .""",
     )
     a, b = knowledge.onto_recommend(["bile duct", "liver", "unheard"])
     detail = (1 / 3 + (1 / 3 + 1 / 17) / 3) / 2

@@ -19,6 +19,7 @@ DEFINITIONS = (
     *(DCTERMS.description, RDFS.comment),
 )
 """In order of preference. The last two define only in an ontology that uses none of the others."""
+_ADJECTIVES = ("/UBPROP_0000007>", "has_relational_adjective>")
 
 
 class Contents:
@@ -137,10 +138,17 @@ class Contents:
 
     @cached_property
     def keys(self) -> pl.DataFrame:
-        """g, s, `kind`, `text`, `spelling`, `key`. A term without a label goes by the words of its IRI."""
+        """g, s, `kind`, `text`, `spelling`, `key`. A term without a label goes by the words of its IRI.
+
+        The adjectives that anatomies give their terms, as "renal" for the kidney, count as synonyms.
+        """
         bare = self.spelt(self.live.join(self.labels, on=TERM, how="anti"), "s")
         bare = bare.select(*TERM, kind=pl.lit(Kind.LABEL.value), text=in_words(columns.local_name(pl.col("term"))))
         found = pl.concat([self.names.select(bare.columns), bare.filter(~pl.col("text").str.contains(r"\d{3}"))])
+        used = map(self.snapshot.terms.term, self.snapshot.predicates())
+        adjectives = self.spelt(self.stated(*(term for term in used if term.endswith(_ADJECTIVES))), "o")
+        adjectives = adjectives.select(*TERM, kind=pl.lit(Kind.SYNONYM.value), text=columns.lexical(pl.col("term")))
+        found = pl.concat([found, adjectives.join(self.live, on=TERM, how="semi")])
         texts = found.select("text").unique().with_columns(spelling=spelling(pl.col("text")))
         return found.join(texts.with_columns(key=name_key(pl.col("spelling"))), on="text")
 

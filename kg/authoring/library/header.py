@@ -11,9 +11,11 @@ from kg.authoring.imports import imported_iris
 from kg.store import terms
 from kg.store.terms import OWL, RDF, SKOS, Term
 
+LICENCE_SEPARATOR = " | "
+
 # By local name, since every vocabulary has its own `license`, `title` and `date`. The first that gives a value wins.
 _DATES = ("versioniri", "versioninfo", "modified", "datemodified", "issued", "date", "created", "creation_date")
-_LICENCES = ("license", "licence", "terms_license", "rights")
+_LICENCES = ("license", "licence", "terms_license")
 _TITLES = ("title", "terms_title", "label", "preflabel")
 _COMMONS = r"https?://creativecommons\.org/(?:licenses|publicdomain)/[\w-]+/\d\.\d/?"  # OBO files have it in a remark
 _DAYS = (
@@ -33,11 +35,15 @@ class Header:
 
 
 def read_header(quads: pl.DataFrame) -> Header:
-    """The header of the ontology, or SKOS concept scheme, that a document declares and does not import."""
-    declared = quads.filter(pl.col("p") == RDF.type, pl.col("o").is_in([OWL.Ontology, SKOS.ConceptScheme]))
+    """The header of the ontology, or SKOS concept scheme, that a document declares and does not import.
+
+    A document that declares neither, but lies in one named graph, goes by that graph's name.
+    """
+    is_ontology = pl.col("o").str.ends_with("#Ontology>") | (pl.col("o") == SKOS.ConceptScheme)
+    declared = quads.filter(pl.col("p") == RDF.type, is_ontology)
     imported = set(imported_iris(quads))
     ranked = sorted(declared.select("s", "o").rows(), key=lambda row: (row[0] in imported, row[1] != OWL.Ontology))
-    subject = ranked[0][0] if ranked else ""
+    subject = ranked[0][0] if ranked else quads["g"][0] if quads["g"].n_unique() == 1 else ""
     values: dict[str, list[Term]] = {}
     stated = quads.filter(pl.col("s") == subject).select("p", "o").rows()
     for predicate, value in sorted(stated, key=lambda row: (terms.language(row[1]) not in (None, "en"), row[1])):
@@ -48,13 +54,14 @@ def read_header(quads: pl.DataFrame) -> Header:
         return [terms.lexical(value).strip() for name in names for value in values.get(name, [])]
 
     days = (max(filter(None, map(_day, texts(name))), default=None) for name in _DATES)
+    licences = texts(*_LICENCES) or texts("rights") or re.findall(_COMMONS, " ".join(texts("comment")))
     return Header(
         subject if terms.is_iri(subject) else None,
         next(filter(terms.is_iri, values.get("versioniri", [])), None),
         next(iter(texts("versioniri", "versioninfo")), None),
         next(filter(None, days), None),
         next(iter(texts(*_TITLES)), None),
-        next(iter(texts(*_LICENCES) or re.findall(_COMMONS, " ".join(texts("comment")))), None),
+        LICENCE_SEPARATOR.join(dict.fromkeys(licences)) or None,
     )
 
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from kg.authoring.library.contents import TERM
-from kg.authoring.library.namespaces import namespace_key
+from kg.authoring.library.namespaces import namespace_keys
 from kg.authoring.library.shelf import Shelf
 from kg.store.terms import OWL
 
@@ -41,7 +41,8 @@ def _reused(shelf: Shelf) -> pl.DataFrame:
 
 def _cross_referenced(shelf: Shelf) -> pl.DataFrame:
     used = shelf.references.select("g", "target").unique()
-    targets = used.select("target").unique().with_columns(namespace=namespace_key(pl.col("target")))
+    targets = used.select("target").unique()
+    targets = targets.with_columns(namespace_keys(targets["target"]))
     adopted = shelf.spelt(shelf.adopted, "s").select("g", target="term")
     owners = pl.concat([targets.join(shelf.claims, on="namespace").select("g", "target"), adopted])
     return _foreign(used, owners.unique().rename({"g": "owner"}), "target")

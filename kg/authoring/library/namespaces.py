@@ -9,8 +9,15 @@ _OBO_KEY = "obo:"
 _EXTENSION = r"\.(owl|obo|ttl|rdf|rdfs|ofn|owx|xml|n3|nt|jsonld)$"
 
 
-def namespace_key(term: pl.Expr) -> pl.Expr:
-    """The key of an IRI term's namespace; null for the IRI of a document, and for any other term."""
+def namespace_keys(terms: pl.Series) -> pl.Series:
+    """The key of each IRI term's namespace; null for the IRI of a document, and for any other term."""
+    # Numbered terms are most of any large ontology, and without their numbers they are few.
+    stems = terms.str.replace(r"[0-9]{2,}>$", "00>").to_frame("stem")
+    keys = stems.unique().with_columns(namespace=_key(pl.col("stem")))
+    return stems.join(keys, on="stem", how="left", maintain_order="left")["namespace"]
+
+
+def _key(term: pl.Expr) -> pl.Expr:
     iri = term.str.extract(r"^<([^<].*)>$")
     obo = pl.coalesce(iri.str.extract(rf"^{_OBO}([A-Za-z]\w*)_[^_/#.]+$"), iri.str.extract(rf"^{_OBO}([^/#.]+).*#."))
     plain = iri.str.extract(r"^(?:https?://)?(.*?)[#/:]+[^#/:]+$").str.replace(_EXTENSION, "")

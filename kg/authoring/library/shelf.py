@@ -59,7 +59,7 @@ class Shelf(Contents):
     def in_namespaces(self, frame: pl.DataFrame) -> pl.DataFrame:
         """A frame with the key of the namespace of each `s`."""
         distinct = self.spelt(frame.select("s").unique(), "s")
-        return frame.join(distinct.select("s", namespace=namespaces.namespace_key(pl.col("term"))), on="s")
+        return frame.join(distinct.select("s", namespace=namespaces.namespace_keys(distinct["term"])), on="s")
 
     @cached_property
     def adopted(self) -> pl.DataFrame:
@@ -68,9 +68,9 @@ class Shelf(Contents):
         Such an ontology owns what it declares in its commonest unclaimed namespace, unless another labels the term
         and it does not.
         """
-        declared = self.in_namespaces(self.declared)
-        settled = declared.join(self.claims, on=["g", "namespace"], how="semi")
-        free = declared.join(settled, on="g", how="anti").join(self.claims, on="namespace", how="anti")
+        free = self.in_namespaces(self.declared.join(self._claimed, on="g", how="anti")).join(
+            self.claims, on="namespace", how="anti"
+        )
         size = pl.len().over("g", "namespace")
         free = free.with_columns(size=size).filter(pl.col("size") == pl.col("size").max().over("g"))
         labelled = pl.col("label").is_not_null()
@@ -85,8 +85,11 @@ class Shelf(Contents):
     @cached_property
     def own(self) -> pl.DataFrame:
         """The declared terms that belong to the ontology that declares them: g, s."""
-        claimed = self.in_namespaces(self.declared).join(self.claims, on=["g", "namespace"], how="semi")
-        return pl.concat([claimed.select(TERM), self.adopted])
+        return pl.concat([self._claimed, self.adopted])
+
+    @cached_property
+    def _claimed(self) -> pl.DataFrame:
+        return self.in_namespaces(self.declared).join(self.claims, on=["g", "namespace"], how="semi").select(TERM)
 
     @cached_property
     def retired(self) -> pl.Series:
@@ -99,6 +102,6 @@ class Shelf(Contents):
         found = self.spelt(self.cross_references, "o").with_columns(text=columns.lexical(pl.col("term")))
         text = pl.col("text")
         code = text.str.extract_groups(r"^([A-Za-z]\w*):([^\s_/#.<>]+)(?:\s|$)").struct
-        target = pl.when(text.str.contains(r"^(https?|urn):[^\s<>]+$")).then(text)
-        target = target.otherwise(str(OBO) + code.field("1") + "_" + code.field("2"))
+        spelt_out = str(OBO) + code.field("1") + "_" + code.field("2")
+        target = pl.when(text.str.contains(r"^(https?|urn):[^\s<>]+$")).then(text).otherwise(spelt_out)
         return found.select(*TERM, "p", target=columns.make_iri(target)).drop_nulls()

@@ -35,7 +35,10 @@ def extract(
     iri: str,
     prefixes: Prefixes,
 ) -> Module:
-    """`names` are IRIs, labels or exact synonyms. Without `named` sources, each term comes from its owner, or else from a copy."""
+    """`names` are IRIs, labels or exact synonyms.
+
+    Without `named` sources, each term comes from its owner, or else from a copy.
+    """
     if method not in ("ancestors", "bottom", "top", "star"):
         raise InputError(f"the method is ancestors, bottom, top or star, not {method!r}")
     if not intermediates and method != "ancestors":

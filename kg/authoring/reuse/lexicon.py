@@ -55,7 +55,9 @@ def is_ordinary(word: str, language: str = "en") -> bool:
 
 def rarity(word: str, language: str) -> float:
     """From near 0 for the commonest words of the language to 1 for those that its dictionary lacks."""
-    share: float = _dictionary(language).word_usage_frequency(word)
+    # The Spanish dictionary has no plurals.
+    forms = (word, word.removesuffix("s"), word.removesuffix("es")) if language == "es" else (word,)
+    share: float = max(map(_dictionary(language).word_usage_frequency, forms))
     return max(min(-math.log10(share), _RAREST) - 2, 0.25) / (_RAREST - 2) if share else 1.0
 
 

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import polars as pl
 
 from kg.authoring.library.contents import CLASSES, PROPERTIES, TERM
+from kg.authoring.library.header import LICENCE_SEPARATOR
 from kg.authoring.library.shelf import Shelf
 from kg.authoring.reuse.hierarchy import Hierarchy
 from kg.errors import InputError
@@ -90,8 +91,8 @@ def assemble(
     for id, source in credited.items():
         term, record = shelf.snapshot.terms.term(id), shelf.holdings[source]
         triples.append((term, DCTERMS.source, record.graph))
-        if record.licence:
-            triples.append((term, DCTERMS.license, _iri_or_text(record.licence)))
+        licences = record.licence.split(LICENCE_SEPARATOR) if record.licence else []
+        triples += [(term, DCTERMS.license, _iri_or_text(licence)) for licence in licences]
     quads = pl.concat([quads, quad_frame(triples)]).unique()
     classes = quads.filter(pl.col("p") == RDF.type, pl.col("o").is_in(CLASSES), is_iri(pl.col("s")))["s"].n_unique()
     quads = pl.concat([quads, quad_frame(_undeclared(quads))]).sort("s", "p", "o")
