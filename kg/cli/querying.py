@@ -61,6 +61,7 @@ def query(
     base: BaseOption = None,
     timeout: TimeoutOption = None,
     allow_host: AllowHostOption = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Show the plan, with real sizes, not the answer.")] = False,
     list_names: Annotated[bool, typer.Option("--list", help="List the queries that run by name.")] = False,
     store: StoreOption = None,
     data: DataOption = None,
@@ -74,6 +75,8 @@ def query(
         raise InputError("give a query, a file or a name; `kg query --list` shows the names")
     if json and (format or output):
         raise InputError("--json prints JSON Lines; for SPARQL's own JSON, use --format json alone")
+    if explain and (format or output):
+        raise InputError("--explain prints the plan, as text or with --json; leave out --format and --output")
     params = _params(param)
     knowledge = reading(store, data, timeout=timeout, allow_hosts=allow_host)
     text = _standard_input() if source == "-" else knowledge.query_text(source)
@@ -82,7 +85,11 @@ def query(
     )
     limit = limited_command(knowledge.settings.timeout, knowledge.settings.memory_mb)
     format = _format(prepared.form, format or (output.suffix[1:] if output else None))
-    if json:
+    if explain:
+        with limit:
+            plan = prepared.explain()
+        json_lines([plan]) if json else print(plan)
+    elif json:
         with limit:
             result = prepared.run()
         json_lines([{"boolean": bool(result)}] if result.form == "ASK" else result.to_json())

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from kg.sparql import Engine, Result
     from kg.sparql.catalog import NamedQuery
     from kg.sparql.indexes import Indexes
+    from kg.sparql.plans import Plan
     from kg.sparql.tree import Dataset, Query
     from kg.store.journal import Revision
     from kg.store.prefixes import Prefixes
@@ -47,6 +48,10 @@ class PreparedQuery:
     def write(self, out: IO[bytes], format: str) -> None:
         """Run it and write the answer as `Result.write` does, without holding a SELECT's solutions in memory."""
         self.engine.write(self.query, self.snapshot, out, format, self.prefixes)
+
+    def explain(self) -> Plan:
+        """Which executor answers it, and in what steps."""
+        return self.engine.explain(self.query, self.snapshot, self.prefixes)
 
 
 class Querying(Core):

@@ -1,14 +1,19 @@
 """Answers a query on a snapshot. Every form comes down to the solutions of a SELECT, which an executor finds."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import IO
+from typing import IO, Literal
 
 import polars as pl
 
 from kg.settings import Settings
 from kg.sparql import oxigraph, parameters, tree
+from kg.sparql.columnar.execution import Execution
+from kg.sparql.columnar.selection import UncoveredError
+from kg.sparql.columnar.tracing import Recording
 from kg.sparql.indexes import Indexes
+from kg.sparql.plans import Plan, PlanStep, plan_steps
 from kg.sparql.results import RESULT_FORMATS, Result, check_format
 from kg.sparql.scope import Scope
 from kg.sparql.templates import instantiate
@@ -25,13 +30,18 @@ class Engine:
 
     settings: Settings = field(default_factory=Settings)
     indexes: Indexes = field(default_factory=Indexes)
+    executor: Literal["columns", "oxigraph"] = "columns"
+    """The one to try first. Whatever the columns do not cover goes to Oxigraph."""
 
     def scope(self, snapshot: Snapshot, dataset: tree.Dataset | None = None) -> Scope:
         return Scope(snapshot, dataset, self.settings.union_default_graph)
 
     def solve(self, query: Query, scope: Scope) -> pl.DataFrame:
         """The solutions of a SELECT or ASK query, as a frame of terms. Executors are chosen here and in `write`."""
-        return oxigraph.solve(self._local(query, scope), scope, self.indexes)
+        query = self._local(query, scope)
+        with suppress(UncoveredError):
+            return self._execution(query, scope).solve()
+        return oxigraph.solve(query, scope, self.indexes)
 
     def run(self, query: Query, snapshot: Snapshot, prefixes: Prefixes | None = None) -> Result:
         """The whole answer. `prefixes` shorten IRIs when it is shown."""
@@ -52,9 +62,30 @@ class Engine:
         check_format(query.form, format)
         if query.form == "SELECT" and query.projection and format in RESULT_FORMATS:
             scope = self.scope(snapshot, query.dataset)
-            oxigraph.write(self._local(query, scope), scope, self.indexes, out, format)
+            query = self._local(query, scope)
+            with suppress(UncoveredError):
+                self._execution(query, scope).write(out, format)
+                return
+            oxigraph.write(query, scope, self.indexes, out, format)
         else:
             self.run(query, snapshot, prefixes).write(out, format)
+
+    def explain(self, query: Query, snapshot: Snapshot, prefixes: Prefixes | None = None) -> Plan:
+        """How the query is answered. On the columns it is run to find that out, since real sizes choose each step."""
+        scope, recording = self.scope(snapshot, query.dataset), Recording()
+        if query.form in ("CONSTRUCT", "DESCRIBE"):
+            query = as_select(query, tree.variables((query.template, query.projection)))
+        try:
+            execution = self._execution(self._local(query, scope), scope, recording)
+            last = PlanStep("solutions", 0, execution.count())
+        except UncoveredError as error:
+            return Plan("oxigraph", reason=str(error))
+        return Plan("columns", (*plan_steps(recording.entries, prefixes), last), delegated=execution.delegated)
+
+    def _execution(self, query: Query, scope: Scope, recording: Recording | None = None) -> Execution:
+        if self.executor == "oxigraph":
+            raise UncoveredError("a query that was sent there on purpose")
+        return Execution(query, scope, self.settings.memory_mb, recording)
 
     def _local(self, query: Query, scope: Scope) -> Query:
         """The query with each SERVICE replaced by what it answers."""

@@ -22,9 +22,9 @@ _TAKE_TERMS = frozenset(
         *("STRBEFORE", "STRAFTER", "UCASE", "LCASE", "CONCAT", "IRI", "URI", "SUBJECT", "PREDICATE", "OBJECT"),
     }
 )
-_COMPARE_LANGUAGES = frozenset({"=", "!=", "IN", "NOT IN", "SAMETERM", "STRSTARTS", "STRENDS", "CONTAINS"})
+COMPARE_LANGUAGES = frozenset({"=", "!=", "IN", "NOT IN", "SAMETERM", "STRSTARTS", "STRENDS", "CONTAINS"})
 _NARROW_CASTS = frozenset(terms.INTEGER_TYPES) - {XSD.integer}
-_CASTS = frozenset(
+CASTS = frozenset(
     XSD[name]
     for name in (
         *("string", "boolean", "integer", "decimal", "float", "double", "dateTime", "date", "time", "duration"),
@@ -73,11 +73,34 @@ def _is_arithmetic(expression: Expression) -> bool:
     return isinstance(expression, Call) and expression.name in ARITHMETIC and len(expression.arguments) == 2
 
 
+class Languages:
+    """Knows which expressions of a query give language tags."""
+
+    def __init__(self, query: tree.Query) -> None:
+        self._query = query
+
+    def gives_tag(self, expression: Expression) -> bool:
+        """Whether this gives a language tag, which is stored in lower case and compares without regard to case."""
+        if isinstance(expression, Call):
+            return expression.name == "LANG" or (expression.name == "STR" and self.gives_tag(expression.arguments[0]))
+        return isinstance(expression, str) and expression in self._variables
+
+    @cached_property
+    def _variables(self) -> set[str]:
+        bindings = (
+            node for node in tree.walk(self._query, skip=(tree.Triple, tree.Values)) if isinstance(node, tree.Bind)
+        )
+        return {
+            node.variable for node in bindings if isinstance(node.expression, Call) and node.expression.name == "LANG"
+        }
+
+
 class Expressions:
     """The rewriting for one query. `marked_predicates` are those with a marked literal among their objects."""
 
     def __init__(self, query: tree.Query, marked_predicates: Collection[Term], group: Callable[[Group], Group]) -> None:
         self._query, self._marked_predicates, self._group = query, marked_predicates, group
+        self._languages = Languages(query)
         self.solution: Expression = call("STRUUID")
         """An expression whose value differs from one solution to the next."""
 
@@ -153,9 +176,9 @@ class Expressions:
 
     def _call(self, name: str, arguments: tuple[Expression, ...]) -> Expression:
         if name[0] == "<" and len(name) > 2:
-            if name not in _CASTS | _NARROW_CASTS or len(arguments) != 1:
+            if name not in CASTS | _NARROW_CASTS or len(arguments) != 1:
                 raise InputError(f"there is no function {name} that takes {len(arguments)} argument(s)")
-            return call(name if name in _CASTS else XSD.integer, self.value(arguments[0]))
+            return call(name if name in CASTS else XSD.integer, self.value(arguments[0]))
         if name in ("&&", "||"):
             return balanced([self.value(argument) for argument in arguments], lambda some: Call(name, some))
         if name in ("IN", "NOT IN") and len(arguments) == 1:  # Oxigraph would take the subject's truth value
@@ -169,26 +192,9 @@ class Expressions:
             equal = call("&&", call("=", *map(self.value, arguments)), same)
             return equal if name == "=" else call("!", equal)
         rewritten = tuple(map(self.term if name in _TAKE_TERMS else self.value, arguments))
-        if name in _COMPARE_LANGUAGES and any(map(self._is_language, arguments)):
+        if name in COMPARE_LANGUAGES and any(map(self._languages.gives_tag, arguments)):
             rewritten = tuple(call("COALESCE", call("LCASE", argument), argument) for argument in rewritten)
         return Call(name, rewritten)
-
-    def _is_language(self, expression: Expression) -> bool:
-        """Whether this gives a language tag, which is stored in lower case and compares without regard to case."""
-        if isinstance(expression, Call):
-            return expression.name == "LANG" or (
-                expression.name == "STR" and self._is_language(expression.arguments[0])
-            )
-        return isinstance(expression, str) and expression in self._language_variables
-
-    @cached_property
-    def _language_variables(self) -> set[str]:
-        bindings = (
-            node for node in tree.walk(self._query, skip=(tree.Triple, tree.Values)) if isinstance(node, tree.Bind)
-        )
-        return {
-            node.variable for node in bindings if isinstance(node.expression, Call) and node.expression.name == "LANG"
-        }
 
     @staticmethod
     def _part(name: str, term: Expression) -> Call:
@@ -225,6 +231,10 @@ class Expressions:
         if aggregate.name == "GROUP_CONCAT":  # Oxigraph joins only strings
             term = self.term(aggregate.argument)
             return call("STR", replace(aggregate, argument=call("COALESCE", call("CONCAT", term), call("STR", term))))
+        if aggregate.name == "COUNT" and not isinstance(aggregate.argument, str):  # Oxigraph fails on an error
+            term = call("COALESCE", self.term(aggregate.argument), FUNCTION.error)
+            errors = call("IF", call("SAMETERM", term, FUNCTION.error), terms.from_python(1), terms.from_python(0))
+            return call("-", replace(aggregate, argument=term), Aggregate("SUM", errors, aggregate.distinct))
         return replace(aggregate, argument=(self.term if aggregate.name == "COUNT" else self.value)(aggregate.argument))
 
     def _originals(self, argument: Expression) -> Aggregate:

@@ -31,15 +31,15 @@ _CANONICAL = (
     r'|[^"]*"\^\^<XSDanyURI)>$'
 ).replace("XSD", re.escape(str(XSD)))
 _LITERAL = re.compile(r'"(?:[^"\\]++|\\.)*+"(?:\^\^<[^>]*>)?')
-_BOUNDS: dict[Term, tuple[float, float]] = {
+BOUNDS: dict[Term, tuple[float, float]] = {
     XSD.nonNegativeInteger: (0, float("inf")),
     XSD.positiveInteger: (1, float("inf")),
     XSD.nonPositiveInteger: (float("-inf"), 0),
     XSD.negativeInteger: (float("-inf"), -1),
 }
 for _name, _bits in (("Byte", 8), ("Short", 16), ("Int", 32), ("Long", 64)):
-    _BOUNDS[XSD[_name.lower()]] = -(2 ** (_bits - 1)), 2 ** (_bits - 1) - 1
-    _BOUNDS[XSD[f"unsigned{_name}"]] = 0, 2**_bits - 1
+    BOUNDS[XSD[_name.lower()]] = -(2 ** (_bits - 1)), 2 ** (_bits - 1) - 1
+    BOUNDS[XSD[f"unsigned{_name}"]] = 0, 2**_bits - 1
 
 
 def marked(term: Term) -> Term:
@@ -103,7 +103,7 @@ def _value_type(text: str, datatype: Term, *, rewritten: bool) -> str | None:
         return "invalid" if rewritten or datatype.startswith(f"<{MARK}") else None
     if known.space == "decimal":
         number = Decimal(text)
-        least, most = _BOUNDS.get(datatype, (number, number))
+        least, most = BOUNDS.get(datatype, (number, number))
         if not least <= number <= most:
             return "invalid"
         if number.copy_abs() >= DECIMAL_LIMIT or len(text.partition(".")[2].rstrip("0")) > DECIMAL_PLACES:

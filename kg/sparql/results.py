@@ -34,10 +34,18 @@ GRAPH_FORMS = ("CONSTRUCT", "DESCRIBE")
 _PREVIEW_ROWS = 30
 _BARE = (*terms.INTEGER_TYPES, XSD.decimal, XSD.double, XSD.float, XSD.boolean, XSD.date, XSD.dateTime, XSD.gYear)
 _VISIBLE = {code: repr(chr(code))[1:-1] for code in (*range(0x20), *range(0x7F, 0xA0))}
+_SUSPECT = bytes([*range(9), 11, 12, *range(14, 32), 0x7F, 0xEF])
+_UNESCAPED = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\xef\xbf[\xbe\xbf]")  # in TSV, but not in a term
+
+
+def _escape(character: re.Match[bytes]) -> bytes:
+    return terms.literal(character[0].decode())[1:-1].encode()
 
 
 def solutions_from_tsv(text: bytes, names: Sequence[str]) -> pl.DataFrame:
     """The named columns of SPARQL's TSV results, as a frame of terms."""
+    if len(text.translate(None, _SUSPECT)) < len(text):  # many times quicker than the search
+        text = _UNESCAPED.sub(_escape, text)
     header, _, body = text.partition(b"\n")
     if not names or not body:
         return pl.DataFrame(schema=dict.fromkeys(names, pl.String)) if names else pl.DataFrame(height=body.count(b"\n"))

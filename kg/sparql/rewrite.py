@@ -194,7 +194,7 @@ class Rewriter:
         if not is_variable(name):
             return self._in_one_graph(name, inner) if self._scope.has_graph(name) else _NOTHING
         unlisted = [graph for graph in sorted(self._scope.aside) if graph not in self._written]
-        if _binds_graph_everywhere(name, pattern):
+        if binds_graph_everywhere(name, pattern):
             matched = Graph(name, inner)
             return Group((matched, Filter(call("NOT IN", name, *unlisted)))) if unlisted else matched
         # Oxigraph hands the variable to each triple pattern, which is wrong here: match graph by graph instead.
@@ -212,7 +212,7 @@ def _holds_blank(values: Values) -> bool:
     return any(cell and has_blank(cell) for row in values.rows for cell in row)
 
 
-def _binds_graph_everywhere(variable: str, pattern: Group) -> bool:
+def binds_graph_everywhere(variable: str, pattern: Group) -> bool:
     """Whether `GRAPH ?g { pattern }` means the same as giving ?g to each triple pattern in it."""
     if not pattern.parts:
         return True

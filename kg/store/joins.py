@@ -1,35 +1,225 @@
-"""Basic graph patterns, joined on columns in an order chosen from real cardinalities."""
+"""Basic graph patterns, joined on columns in an order chosen from real cardinalities.
 
-from collections.abc import Iterable
-from typing import TypeAlias
+Solutions flow through the steps in bounded pieces, and each piece chooses its next step from a sample of its own rows.
+"""
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Protocol, TypeAlias
+
+import numpy as np
 import polars as pl
 
 from kg.errors import LimitError
-from kg.store.snapshot import Selector, Snapshot
+from kg.store import tables
+from kg.store.quads import Ids, Mask
+from kg.store.relations import Direction, Relation, relation
+from kg.store.snapshot import Snapshot
+from kg.store.tables import PIECE, Joinable, Lookup, Table
 from kg.store.terms import Term
 
 Pattern: TypeAlias = tuple[Term | int, Term | int, Term | int]
 """Subject, predicate and object: each a term, an id, or a variable written `?name`."""
+
+Slot: TypeAlias = str | int
+"""A variable, or an id."""
+
+_SAMPLED_FROM = 256  # rows; a poor choice for fewer costs less than choosing well
+_ROW = "row"
 
 
 def is_variable(part: object) -> bool:
     return isinstance(part, str) and part.startswith("?")
 
 
-def variables(pattern: Pattern) -> dict[str, str]:
-    """A pattern's variables, by position."""
-    return {position: str(part) for position, part in zip("spo", pattern, strict=True) if is_variable(part)}
+class Step(Protocol):
+    """Something to join solutions with."""
+
+    names: frozenset[str]
+    """The variables that it can bind."""
+
+    def growth(self, table: Table) -> float:
+        """How many rows one row of the table is expected to become."""
+
+    def extend(self, table: Table, first: int) -> Iterator[Table]:
+        """The join, in pieces that are not empty and grow from about `first` rows."""
 
 
-def bind(triples: pl.DataFrame, pattern: Pattern) -> pl.DataFrame:
-    """Triples that have a pattern's constants, as a column for each of its variables."""
+class Condition(Protocol):
+    """A test of solutions, which may run as soon as its variables are bound."""
+
+    names: frozenset[str]
+
+    def keep(self, table: Table) -> Table: ...
+
+
+class Link:
+    """A pattern with a known predicate."""
+
+    def __init__(self, links: Relation, subject: Slot, object: Slot) -> None:
+        self._links, self._subject, self._object = links, subject, object
+        self.names = frozenset(end for end in (subject, object) if isinstance(end, str))
+
+    @cached_property
+    def _fixed(self) -> Ids:
+        """With at most one variable: its sorted values. With none: one value if the triple is there."""
+        subject, object, forward = self._subject, self._object, self._links.forward
+        if isinstance(subject, int):
+            found = forward.of(subject)
+            return found[found == object] if isinstance(object, int) else found
+        if isinstance(object, int):
+            return self._links.backward.of(object)
+        loops: Ids = forward.keys[forward.keys == forward.values]
+        return loops
+
+    def growth(self, table: Table) -> float:
+        bound = [name for name in self.names if name in table.columns]
+        if not bound:
+            return len(self._links if len(self.names) == 2 else self._fixed)
+        is_large = table.height >= _SAMPLED_FROM
+        few = tables.sample(table.select(bound)) if is_large else table
+        if len(bound) == len(self.names):
+            return (float(self._holds(few).mean()) if is_large else 1) / 2  # a test costs less than a new column
+        direction = self._from(bound[0])
+        return float(direction.search(few[bound[0]])[1].mean()) + 0.01 if is_large else direction.fan_out
+
+    def extend(self, table: Table, first: int) -> Iterator[Table]:
+        for part in table.split(self.names) if table.loose else (table,):
+            free = [name for name in self.names if name not in part.columns]
+            if not free:
+                if (kept := part.where(self._holds(part))).height:
+                    yield kept
+            elif len(free) < len(self.names):
+                yield from self._follow(part, free[0], first)
+            elif len(free) == 1:
+                yield from _product(part, {free[0]: self._fixed}, first)
+            else:
+                forward = self._links.forward
+                yield from _product(part, {str(self._subject): forward.keys, str(self._object): forward.values}, first)
+
+    def _from(self, name: Slot) -> Direction:
+        return self._links.forward if name == self._subject else self._links.backward
+
+    def _holds(self, table: Table) -> Mask:
+        if len(self.names) == 2:
+            return self._links.forward.links(table[str(self._subject)], table[str(self._object)])
+        if not self.names:
+            return np.full(table.height, len(self._fixed) > 0)
+        (name,) = self.names
+        asks_subjects = isinstance(self._object, int) and table.height >= _SAMPLED_FROM
+        if asks_subjects and (only := self._links.forward.only_values(table[name])) is not None:
+            same: Mask = only == self._object
+            return same
+        return Lookup(self._fixed).holds(table[name])
+
+    def _follow(self, table: Table, free: str, first: int) -> Iterator[Table]:
+        known = str(self._object if free == self._subject else self._subject)
+        direction, keys = self._from(known), table[known]
+        if table.height == 1:
+            yield from _product(table, {free: direction.of(int(keys[0]))}, first)
+        elif (only := direction.only_values(keys)) is not None:
+            if (kept := table.adding(free, only).where(only != tables.UNBOUND)).height:
+                yield kept
+        else:
+            for rows, at in tables.expansions(*direction.ranges(keys), first):
+                yield table.take(rows).adding(free, direction.values.take(at))
+
+
+class Scan:
+    """Any other pattern. `match` gives the id frame of the quads or triples that its keyword arguments select."""
+
+    def __init__(self, match: Callable[..., pl.DataFrame], slots: dict[str, Slot], size: int) -> None:
+        """`size` is the number of rows that `match` chooses from."""
+        self._match, self._size = match, size
+        self._constants = {at: slot for at, slot in slots.items() if isinstance(slot, int)}
+        self._variables = {at: slot for at, slot in slots.items() if isinstance(slot, str)}
+        self._selected = 0
+        self.names = frozenset(self._variables.values())
+
+    @cached_property
+    def _whole(self) -> Joinable:
+        return Joinable(bound_to(self._match(**self._constants), self._variables))
+
+    def growth(self, table: Table) -> float:
+        bound = {at for at, name in self._variables.items() if name in table.columns}
+        if "s" in bound or "o" in bound:
+            return 0.5 if len(bound) == len(self._variables) else 5 if "s" in bound else 20
+        return self._whole.growth(table) if self._constants else self._size / (1 + 10 * len(bound))
+
+    def extend(self, table: Table, first: int) -> Iterator[Table]:
+        known = {at: pl.Series(table[name]) for at, name in self._variables.items() if table.binds(name)}
+        self._selected += table.height
+        if known and self._selected * 8 < self._size and not self._constants.keys() & {"s", "o"}:
+            return Joinable(bound_to(self._match(**self._constants, **known), self._variables)).join(table, first)
+        return self._whole.join(table, first)
+
+
+def bound_to(frame: pl.DataFrame, variables: dict[str, str]) -> Table:
+    """The rows of an id frame as solutions, given the variable at each position. A repeated one must agree."""
+    table = Table({at: frame.get_column(at).to_numpy() for at in variables}, frame.height)
     first: dict[str, str] = {}
-    for position, name in variables(pattern).items():
-        if first.setdefault(name, position) != position:
-            triples = triples.filter(pl.col(position) == pl.col(first[name]))
-    bound = [triples[position].alias(name) for name, position in first.items()]
-    return pl.DataFrame(bound) if bound else pl.DataFrame(height=triples.height)
+    for at, name in variables.items():
+        if first.setdefault(name, at) != at:
+            table = table.where(table[at] == table[first[name]])
+    return Table({name: table[at] for name, at in first.items()}, table.height)
+
+
+def step_for(snapshot: Snapshot, subject: Slot, predicate: Slot, object: Slot) -> Step:
+    """The step for a pattern on the union of all graphs."""
+    if isinstance(predicate, int):
+        return Link(relation(snapshot, predicate), subject, object)
+    return Scan(snapshot.triples, {"s": subject, "p": predicate, "o": object}, len(snapshot))
+
+
+def joined(table: Table, steps: Sequence[Step], conditions: Sequence[Condition], first: int) -> Iterator[Table]:
+    """The table joined with every step, in pieces, without the rows that fail a condition."""
+    pending = [(iter((table,)), steps, conditions)]
+    while pending:
+        pieces, steps, conditions = pending[-1]
+        if (piece := next(pieces, None)) is None:
+            pending.pop()
+            continue
+        step, shrinks = _next_step(piece, steps) if steps else (None, False)
+        if conditions and not shrinks:
+            ready = [one for one in conditions if step is None or all(map(piece.binds, one.names))]
+            conditions = [one for one in conditions if one not in ready]
+            for condition in ready:
+                piece = condition.keep(piece) if piece.height else piece
+        if piece.height and step is None:
+            yield piece
+        elif piece.height and step is not None:
+            pending.append((step.extend(piece, first), [one for one in steps if one is not step], conditions))
+
+
+def _next_step(table: Table, steps: Sequence[Step]) -> tuple[Step, bool]:
+    """The step that leaves fewest rows, and whether it is worth taking ahead of any condition.
+
+    A product with several rows comes only when nothing else is left.
+    """
+    if len(steps) == 1 and table.height < _SAMPLED_FROM:
+        return steps[0], False
+    connected = [step for step in steps if not step.names.isdisjoint(table.columns)]
+    candidates = connected if connected and table.height > 1 else steps
+    best, least = candidates[0], float("inf")
+    for step in candidates:
+        growth = step.growth(table)
+        if growth > 1 and connected and step not in connected:
+            continue
+        if growth < least:
+            best, least = step, growth
+            if growth <= 1 and table.height == 1:
+                break
+    return best, least < 0.45
+
+
+def _product(table: Table, columns: dict[str, Ids], first: int) -> Iterator[Table]:
+    size = len(next(iter(columns.values())))
+    if table.height > 1:
+        yield from Joinable(Table(dict(columns), size)).join(table, first)
+        return
+    for start, stop in tables.spans(size, first):
+        left = table if stop - start == 1 or not table.columns else table.take(np.zeros(stop - start, np.intp))
+        yield Table(left.columns | {name: ids[start:stop] for name, ids in columns.items()}, stop - start, table.loose)
 
 
 def solve(
@@ -38,63 +228,24 @@ def solve(
     """The solutions in the union of all graphs, as a column of ids for each variable, named with its `?`.
 
     `seed` holds solutions to extend; its other columns ride along. With no variables, the height says whether the
-    patterns hold. A step that would pass `max_rows` raises `LimitError` before it is built.
+    patterns hold. Passing `max_rows` raises `LimitError`.
     """
-    waiting = list(patterns)
-    names = list(dict.fromkeys(name for pattern in waiting for name in variables(pattern).values()))
-    table = pl.DataFrame(height=1) if seed is None else seed
-    while waiting and table.height:
-        bound = set(table.columns)
-        pattern = min(waiting, key=lambda one: _growth(snapshot, one, bound)) if len(waiting) > 1 else waiting[0]
-        waiting.remove(pattern)
-        table = _extend(snapshot, table, pattern, max_rows)
-    if waiting:
-        return pl.DataFrame(schema={**dict.fromkeys(names, pl.UInt32), **table.schema})
-    return table
 
+    def slot(part: Term | int) -> Slot:
+        if not isinstance(part, str):
+            return int(part)
+        return part if is_variable(part) else snapshot.terms.id(part) or len(snapshot.terms)
 
-def _constants(pattern: Pattern) -> dict[str, Selector]:
-    return {position: part for position, part in zip("spo", pattern, strict=True) if not is_variable(part)}
-
-
-def _growth(snapshot: Snapshot, pattern: Pattern, bound: set[str]) -> float:
-    """How many rows one solution is expected to become."""
-    constants = _constants(pattern)
-    matches = snapshot.pairs(pattern[1]) if constants.keys() == {"p"} else snapshot.match(**constants)
-    joined = [position for position, name in variables(pattern).items() if name in bound]
-    if not joined or matches.is_empty():
-        return matches.height
-    if len(joined) + len(constants) == 3:
-        return 0.5
-    if "s" in constants or "o" in constants:
-        return matches.height / matches[joined[0]].n_unique()
-    key = ("spread", constants.get("p"))
-    return matches.height / max(snapshot.cached((key, at), matches[at].n_unique) for at in joined)
-
-
-def _extend(snapshot: Snapshot, table: pl.DataFrame, pattern: Pattern, max_rows: int | None) -> pl.DataFrame:
-    selectors = _constants(pattern)
-    size = snapshot.pairs(pattern[1]).height if "p" in selectors else len(snapshot)
-    if table.height * 8 < size:
-        selectors |= {at: table[name] for at, name in variables(pattern).items() if name in table.columns}
-    triples = snapshot.pairs(pattern[1]) if selectors.keys() == {"p"} and not is_variable(pattern[1]) else None
-    matches = bind(snapshot.triples(**selectors) if triples is None else triples, pattern)
-    if not matches.width:
-        return table if matches.height else table.clear()
-    if not table.width:
-        return matches
-    shared = [name for name in matches.columns if name in table.columns]
-    if len(shared) == matches.width:
-        return table.join(matches, on=shared, how="semi")
-    if max_rows is not None and table.height * matches.height > max_rows:
-        _check_size(table, matches, shared, max_rows)
-    return table.join(matches, on=shared) if shared else table.join(matches, how="cross")
-
-
-def _check_size(left: pl.DataFrame, right: pl.DataFrame, shared: list[str], max_rows: int) -> None:
-    rows = left.height * right.height
-    if shared:
-        groups = left.group_by(shared).len().join(right.group_by(shared).len(), on=shared)
-        rows = int((groups["len"].cast(pl.UInt64) * groups["len_right"]).sum())
-    if rows > max_rows:
-        raise LimitError(f"a join would give {rows:,} rows, past the limit of {max_rows:,}")
+    patterns, seed = list(patterns), pl.DataFrame(height=1) if seed is None else seed
+    names = dict.fromkeys(str(part) for pattern in patterns for part in pattern if is_variable(part))
+    start = Table({name: seed[name].to_numpy() for name in names if name in seed.columns}, seed.height)
+    start = start.adding(_ROW, np.arange(seed.height, dtype=np.uint32))
+    pieces, rows = [], 0
+    for piece in joined(start, [step_for(snapshot, *map(slot, pattern)) for pattern in patterns], (), PIECE):
+        pieces.append(piece)
+        if max_rows is not None and (rows := rows + piece.height) > max_rows:
+            raise LimitError(f"a join would give at least {rows:,} rows, past the limit of {max_rows:,}")
+    found = tables.stacked(pieces)
+    columns = [column.gather(found[_ROW]) for column in seed]
+    columns += [pl.Series(name, found[name]) for name in names if name not in seed.columns]
+    return pl.DataFrame(columns) if columns else pl.DataFrame(height=found.height)

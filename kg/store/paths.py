@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import polars as pl
 
+from kg.errors import LimitError
+from kg.store import quads as sets
+from kg.store.quads import Ids
+from kg.store.relations import Direction, relation
+from kg.store.tables import PIECE, Keys, Lookup, expansions, packed, unpacked
 from kg.store.terms import Term
 
 if TYPE_CHECKING:
@@ -82,12 +88,20 @@ def predicates(path: Path) -> set[Term]:
     return predicates(path.path)
 
 
-def evaluate(snapshot: Snapshot, path: Path, start: pl.Series | None = None, *, distinct: bool = True) -> pl.DataFrame:
+def evaluate(
+    snapshot: Snapshot,
+    path: Path,
+    start: pl.Series | None = None,
+    *,
+    distinct: bool = True,
+    max_rows: int | None = None,
+) -> pl.DataFrame:
     """The ids s, o that a path connects in the union of all graphs, from the `start` ids or from anywhere.
 
     A start need not be in the graph to match a path of length zero. Without `distinct`, sequences and alternatives
-    repeat a pair once for each route, as in SPARQL.
+    repeat a pair once for each route, as in SPARQL. Passing `max_rows` on the way raises `LimitError`.
     """
+    walk = partial(evaluate, snapshot, distinct=distinct, max_rows=max_rows)
     match path:
         case str():
             return snapshot.pairs(path) if start is None else snapshot.triples(start, path).drop("p")
@@ -99,59 +113,112 @@ def evaluate(snapshot: Snapshot, path: Path, start: pl.Series | None = None, *, 
         case Inverse(Negated(excluded)):
             found = _except(snapshot, snapshot.triples(o=start), excluded).select(s="o", o="s")
         case Inverse(inner):
-            return evaluate(snapshot, inverted(inner), start, distinct=distinct)
+            return walk(inverted(inner), start)
         case Alternative(branches):
-            found = pl.concat(evaluate(snapshot, branch, start, distinct=distinct) for branch in branches)
+            found = pl.concat(walk(branch, start) for branch in branches)
         case Sequence(steps):
-            found = evaluate(snapshot, steps[0], start, distinct=distinct)
+            pairs = _pairs(walk(steps[0], start))
             for step in steps[1:]:
-                found = _then(found, evaluate(snapshot, step, found["o"], distinct=distinct))
-                found = found.unique() if distinct else found
-            return found
+                edges = _direction(walk(step, pl.Series(unpacked(pairs)[1])))
+                pairs = _then(pairs, edges, max_rows, distinct=distinct)
+            return _frame(pairs)
         case OneOrMore(inner):
-            return _closure(snapshot, inner, start)
+            return _frame(_closure(snapshot, inner, start, max_rows))
         case ZeroOrMore(inner) | ZeroOrOne(inner):
-            further = (_closure if isinstance(path, ZeroOrMore) else evaluate)(snapshot, inner, start)
-            here = nodes(snapshot) if start is None else start.drop_nulls().cast(pl.UInt32)
-            return pl.concat([pl.DataFrame({"s": here, "o": here}), further]).unique()
-    return found.unique() if distinct else found
+            is_repeated = isinstance(path, ZeroOrMore)
+            further = _closure(snapshot, inner, start, max_rows) if is_repeated else _pairs(walk(inner, start))
+            here = _ids(nodes(snapshot) if start is None else start)
+            return _frame(sets.distinct(np.concatenate([packed(here, here), further])))
+    return _frame(sets.distinct(_pairs(found))) if distinct else found
 
 
 def nodes(snapshot: Snapshot) -> pl.Series:
     """The ids that are a subject or an object."""
-    return snapshot.cached("nodes", lambda: pl.concat([snapshot.quads()["s"], snapshot.quads()["o"]]).unique())
+
+    def find() -> pl.Series:
+        is_node = np.zeros(len(snapshot.terms), bool)
+        for position in "so":
+            is_node[snapshot.quads()[position].to_numpy()] = True
+        return pl.Series("s", is_node.nonzero()[0].astype(np.uint32))
+
+    return snapshot.cached("nodes", find)
 
 
 def _except(snapshot: Snapshot, triples: pl.DataFrame, excluded: tuple[Term, ...]) -> pl.DataFrame:
     return triples.filter(~pl.col("p").is_in(snapshot.terms.ids(excluded).drop_nulls().to_list()))
 
 
-def _then(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
-    return first.join(second.select(o="s", end="o"), on="o").select("s", o="end")
+# On the way, a pair of ids is packed into one number.
 
 
-def _closure(snapshot: Snapshot, step: Path, start: pl.Series | None) -> pl.DataFrame:
-    seen = frontier = evaluate(snapshot, step, start)
+def _ids(column: pl.Series) -> Ids:
+    return (column.drop_nulls() if column.has_nulls() else column).to_numpy().astype(np.uint32, copy=False)
+
+
+def _pairs(frame: pl.DataFrame) -> Keys:
+    return packed(frame["s"].to_numpy(), frame["o"].to_numpy())
+
+
+def _frame(pairs: Keys) -> pl.DataFrame:
+    return pl.DataFrame([pl.Series(name, ids) for name, ids in zip("so", unpacked(pairs), strict=True)])
+
+
+def _direction(frame: pl.DataFrame) -> Direction:
+    return Direction(*unpacked(np.sort(_pairs(frame))))
+
+
+def _check(rows: int, max_rows: int | None) -> None:
+    if max_rows is not None and rows > max_rows:
+        raise LimitError(f"a path would give more than the limit of {max_rows:,} rows")
+
+
+def _then(pairs: Keys, edges: Direction, max_rows: int | None, *, distinct: bool = True) -> Keys:
+    """Each pair taken one step further."""
+    origins, ends = unpacked(pairs)
+    pieces, size = [pairs[:0]], 0
+    for rows, at in expansions(*edges.ranges(ends), PIECE):
+        further = packed(origins.take(rows), edges.values.take(at))
+        pieces.append(sets.distinct(further) if distinct else further)
+        _check(size := size + len(pieces[-1]), max_rows)
+    return sets.distinct(np.concatenate(pieces)) if distinct else np.concatenate(pieces)
+
+
+def _edges(snapshot: Snapshot, step: Path, origins: Ids | None, max_rows: int | None) -> Direction:
+    """The single steps from some nodes at least."""
+    predicate = step.path if isinstance(step, Inverse) else step
+    if isinstance(predicate, str):
+        links = relation(snapshot, snapshot.terms.id(predicate) or len(snapshot.terms))
+        return links.backward if isinstance(step, Inverse) else links.forward
+    return _direction(evaluate(snapshot, step, None if origins is None else pl.Series(origins), max_rows=max_rows))
+
+
+def _closure(snapshot: Snapshot, step: Path, start: pl.Series | None, max_rows: int | None) -> Keys:
+    origins = None if start is None else _ids(start)
+    edges = _edges(snapshot, step, origins, max_rows)
+    pairs = packed(edges.keys, edges.values) if origins is None else _then(packed(origins, origins), edges, max_rows)
+    seen = frontier = pairs
     for _ in range(_DEEP):
-        if frontier.is_empty():
+        if not len(frontier):
             return seen
-        frontier = _then(frontier, evaluate(snapshot, step, frontier["o"])).unique()
-        frontier = frontier.join(seen, on=["s", "o"], how="anti")
-        seen = pl.concat([seen, frontier])
-    return pl.concat([seen, _then(frontier, _reachable(evaluate(snapshot, step), frontier))]).unique()
+        edges = edges if origins is None else _edges(snapshot, step, unpacked(frontier)[1], max_rows)
+        frontier = _then(frontier, edges, max_rows)
+        frontier = frontier[~Lookup(seen).holds(frontier)]
+        seen = np.sort(np.concatenate([seen, frontier]))
+        _check(len(seen), max_rows)
+    reach = _reachable(_edges(snapshot, step, None, max_rows), sets.distinct(unpacked(frontier)[1]), max_rows)
+    return sets.distinct(np.concatenate([seen, _then(frontier, reach, max_rows)]))
 
 
-def _reachable(edges: pl.DataFrame, frontier: pl.DataFrame) -> pl.DataFrame:
-    """What each end of the frontier reaches, itself included, by one search from each."""
+def _reachable(edges: Direction, origins: Ids, max_rows: int | None) -> Direction:
+    """What each origin reaches, itself included, by one search from each."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import breadth_first_order
 
-    origins = frontier["o"].unique().to_numpy()
-    sources, targets = edges["s"].to_numpy(), edges["o"].to_numpy()
-    ids = np.unique(np.concatenate([sources, targets, origins]))
-    places = ids.searchsorted(sources).astype(np.int32), ids.searchsorted(targets).astype(np.int32)
-    matrix = csr_array((np.ones(edges.height), places), shape=(len(ids), len(ids)))
-    reached = [ids[breadth_first_order(matrix, at, return_predecessors=False)] for at in ids.searchsorted(origins)]
-    return pl.DataFrame(
-        {"s": np.repeat(origins, [len(found) for found in reached]), "o": np.concatenate([origins[:0], *reached])}
-    )
+    ids = sets.distinct(np.concatenate([edges.keys, edges.values, origins]))
+    places = ids.searchsorted(edges.keys).astype(np.int32), ids.searchsorted(edges.values).astype(np.int32)
+    matrix = csr_array((np.ones(len(edges.keys)), places), shape=(len(ids), len(ids)))
+    reached, size = [], 0
+    for at in ids.searchsorted(origins):
+        reached.append(ids[breadth_first_order(matrix, at, return_predecessors=False)])
+        _check(size := size + len(reached[-1]), max_rows)
+    return Direction(np.repeat(origins, [len(found) for found in reached]), np.concatenate([origins[:0], *reached]))

@@ -35,7 +35,7 @@ def fills(monkeypatch):
 
 def process(graph):
     """What a new process would count with."""
-    engine = Engine(indexes=Indexes(graph.store.cache_dir / "sparql", disk_from=100))
+    engine = Engine(indexes=Indexes(graph.store.cache_dir / "sparql", disk_from=100), executor="oxigraph")
     return lambda query=COUNT: engine.run(query, graph.snapshot())[0][0]
 
 

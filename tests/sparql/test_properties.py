@@ -95,14 +95,15 @@ def test_random_queries_follow_the_algebra():
     for seed in range(ROUNDS):
         rng = random.Random(seed)
         quads = random_quads(rng, 20)
-        snapshot, whole = Snapshot.of(quad_frame(quads)), Engine()
+        snapshot, whole = Snapshot.of(quad_frame(quads)), Engine(executor="oxigraph")
         whole.indexes.prepare(whole.scope(snapshot))
         for _ in range(15):
             text = Writer(rng).query()
             query = parse_query(text)
             assert parse_query(to_sparql(query)) == query
             right = expected(query, quads)
-            for engine in (whole, Engine(indexes=Indexes(whole_after=float("inf")))):
+            partial = Engine(indexes=Indexes(whole_after=float("inf")), executor="oxigraph")
+            for name, engine in {"whole": whole, "partial": partial, "columns": Engine()}.items():
                 if (
                     bag(
                         engine.run(query, snapshot).terms.to_dicts()
@@ -111,7 +112,7 @@ def test_random_queries_follow_the_algebra():
                     )
                     != right
                 ):
-                    wrong.append(f"seed {seed}, {'whole' if engine is whole else 'partial'}: {text}")
+                    wrong.append(f"seed {seed}, {name}: {text}")
     assert not wrong, "\n".join([str(len(wrong)), *sorted(wrong, key=len)[:30]])
 
 
@@ -123,7 +124,8 @@ def test_an_index_follows_writes_and_history(on_disk, tmp_path):
     queries = [parse_query(text) for text in [*texts, "SELECT * { ?s <e:p> ?o FILTER(?o = 1) }"]]
     for step in range(16):
         if step % 6 == 0:  # as a new process would
-            engine = Engine(indexes=Indexes(tmp_path / "index" if on_disk else None, disk_from=0, whole_after=0))
+            indexes = Indexes(tmp_path / "index" if on_disk else None, disk_from=0, whole_after=0)
+            engine = Engine(indexes=indexes, executor="oxigraph")
         added, removed = random_quads(rng, 6), set(rng.sample(sorted(states[-1]), len(states[-1]) // 3))
         with graph.transaction() as transaction:
             transaction.remove(quad_frame(removed))

@@ -1,0 +1,129 @@
+"""Arithmetic, casts and the parts of dates. Each function gives None for values that it cannot compute exactly."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from kg.sparql.columnar.operands import Numbers, Operand, Quotients, kinds_where
+from kg.sparql.columnar.readings import (
+    DATE,
+    DECIMAL,
+    DIGITS,
+    DOUBLE,
+    EXACT,
+    FLOAT,
+    INTEGER,
+    MOMENT,
+    NODE,
+    NUMERIC,
+    ROUNDED,
+    STRING,
+    TEXT,
+    Doubles,
+)
+from kg.store.terms import XSD
+
+LIMIT = 10.0**DIGITS
+_POWERS = 10.0 ** np.arange(256)
+_OPERATIONS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
+
+
+def is_plain(operand: Operand) -> bool:
+    """Whether each value is a number that its double gives exactly, or plainly no number."""
+    return operand.only(NUMERIC | TEXT | NODE) and int(operand.places.max(initial=0)) != ROUNDED
+
+
+def units(operand: Operand, places: np.ndarray | int) -> Doubles:
+    """Integers and decimals as whole multiples of a decimal place."""
+    whole: Doubles = np.rint(operand.numbers * _POWERS[places])
+    return whole
+
+
+def arithmetic(sign: str, left: Operand, right: Operand | None = None) -> Operand | None:
+    if right is None:
+        return _each(np.negative if sign == "-" else np.positive, left)
+    if not (is_plain(left) and is_plain(right)):
+        return None
+    kinds = kinds_where(left.of(NUMERIC) & right.of(NUMERIC), np.maximum(left.kinds, right.kinds))
+    present = int(np.bitwise_or.reduce(kinds))
+    numbers, places, operation = np.zeros(len(kinds)), None, _OPERATIONS[sign]
+    if present & EXACT:
+        is_exact = kinds & EXACT != 0
+        places = left.places + right.places if sign == "*" else np.maximum(left.places, right.places)
+        first, second = (units(side, side.places if sign == "*" else places) * is_exact for side in (left, right))
+        numbers = first if sign == "/" else operation(first, second)
+        if places.max() > DIGITS or max(np.abs(part).max() for part in (first, second, numbers)) >= LIMIT:
+            return None
+        if sign == "/":
+            return None if present & (FLOAT | DOUBLE) else Quotients(left.vocabulary, first, second)
+        numbers, places = numbers / _POWERS[places] + 0.0, places * is_exact
+    with np.errstate(all="ignore"):
+        for kind, precision in ((FLOAT, np.float32), (DOUBLE, np.float64)):
+            if present & kind:
+                found = operation(left.numbers.astype(precision), right.numbers.astype(precision))
+                numbers = np.where(kinds == kind, found, numbers)
+    return Numbers(left.vocabulary, kinds, numbers, places) if np.isfinite(numbers).all() else None
+
+
+def _each(function: Callable[[Doubles], Doubles], operand: Operand) -> Operand | None:
+    if not is_plain(operand):
+        return None
+    numbers = function(operand.numbers)
+    numbers = np.where(operand.of(EXACT), numbers + 0.0, numbers)  # which have no negative zero
+    return Numbers(operand.vocabulary, kinds_where(operand.of(NUMERIC), operand.kinds), numbers, operand.places)
+
+
+def _round(operand: Operand) -> Operand | None:
+    return None if (operand.numbers < 0).any() else _each(lambda x: np.trunc(x) + (x % 1 >= 0.5), operand)
+
+
+def _to_floating(kind: int, operand: Operand) -> Operand | None:
+    if operand.only(STRING):
+        if not operand.text.str.contains(r"^-?[0-9]{1,15}(?:\.[0-9]+)?$").all():
+            return None
+        numbers = operand.text.cast(pl.Float32 if kind == FLOAT else pl.Float64).fill_null(0).to_numpy()
+    elif operand.only(NUMERIC) and is_plain(operand) and np.abs(operand.numbers).max() < 1e38:
+        numbers = operand.numbers.astype(np.float32) if kind == FLOAT else operand.numbers
+    else:
+        return None
+    return Numbers(operand.vocabulary, kinds_where(operand.bound, kind), numbers.astype(np.float64))
+
+
+def _to_exact(kind: int, operand: Operand) -> Operand | None:
+    if operand.only(STRING) and operand.text.str.contains("^-?[0-9]{1,15}$").all():
+        numbers, places = operand.text.cast(pl.Float64).fill_null(0).to_numpy(), None
+    elif operand.only(EXACT) and is_plain(operand):
+        numbers, places = (np.trunc(operand.numbers), None) if kind == INTEGER else (operand.numbers, operand.places)
+    else:
+        return None
+    return Numbers(operand.vocabulary, kinds_where(operand.bound, kind), numbers + 0.0, places)
+
+
+def _part(unit: str, within: str | None, start: int, operand: Operand) -> Operand | None:
+    """How many of a NumPy time unit have passed in a larger one, counting from `start`."""
+    if not operand.only(MOMENT if unit in "YMD" else MOMENT & ~DATE) or operand.places.any():
+        return None
+    moments = operand.numbers.astype(np.int64).astype("datetime64[ms]")
+    passed = moments.astype(f"datetime64[{unit}]")
+    counts = passed if within is None else passed - moments.astype(f"datetime64[{within}]")
+    return Numbers.integers(operand.vocabulary, counts.astype(np.int64) + start, operand.bound)
+
+
+FUNCTIONS: dict[str, Callable[..., Operand | None]] = {
+    **{sign: partial(arithmetic, sign) for sign in _OPERATIONS},
+    "ABS": partial(_each, np.abs),
+    "FLOOR": partial(_each, np.floor),
+    "CEIL": partial(_each, np.ceil),
+    "ROUND": _round,
+    XSD.double: partial(_to_floating, DOUBLE),
+    XSD.float: partial(_to_floating, FLOAT),
+    XSD.decimal: partial(_to_exact, DECIMAL),
+    XSD.integer: partial(_to_exact, INTEGER),
+    "YEAR": partial(_part, "Y", None, 1970),
+    "MONTH": partial(_part, "M", "Y", 1),
+    "DAY": partial(_part, "D", "M", 1),
+    "HOURS": partial(_part, "h", "D", 0),
+    "MINUTES": partial(_part, "m", "h", 0),
+}

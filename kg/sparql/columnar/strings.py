@@ -1,0 +1,149 @@
+"""Functions on strings. Each gives None for values that it cannot compute exactly."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from kg.sparql.columnar.operands import Numbers, Operand, Strings, Truths
+from kg.sparql.columnar.readings import FOREIGN, INTEGER, IRI, LITERAL, OTHER, STRING, TAGGED, TEXT, TRIPLE
+from kg.store import columns, terms
+from kg.store.quads import Mask
+from kg.store.tables import grouping
+from kg.store.terms import XSD
+
+_FEW = 48
+
+
+def mask(column: pl.Series) -> Mask:
+    return (column.fill_null(False) if column.has_nulls() else column).to_numpy()
+
+
+def _constant(operand: Operand) -> str | None:
+    """The text of an operand that is one plain string."""
+    return operand.text[0] if len(operand) == 1 and operand.present == STRING else None
+
+
+def _str(operand: Operand) -> Operand | None:
+    return None if operand.present & TRIPLE else Strings(operand.vocabulary, operand.text, operand.of(IRI | LITERAL))
+
+
+def _to_string(operand: Operand) -> Operand | None:
+    return _str(operand) if operand.only(STRING | IRI | FOREIGN) else None
+
+
+def _lang(operand: Operand) -> Operand:
+    vocabulary = operand.vocabulary
+    if not operand.present & (TAGGED | OTHER):
+        ids = np.uint32(vocabulary.id('""'))
+    elif len(operand) <= _FEW:
+        ids = vocabulary.ids(
+            [f'"{(term and terms.language(term)) or ""}"' for term in vocabulary.term_list(operand.ids)]
+        )
+    else:
+        tags = operand.tags.unique()
+        known = pl.Series(vocabulary.ids([f'"{tag}"' for tag in tags]))
+        ids = operand.tags.replace_strict(tags, known, return_dtype=pl.UInt32).to_numpy()
+    return Operand(vocabulary, operand.of(LITERAL) * ids)
+
+
+def _datatype(operand: Operand) -> Operand:
+    found = operand.vocabulary.terms(operand.ids, "term").to_frame().select(columns.datatype(pl.col("term")))
+    names = found.to_series().fill_null("")
+    distinct = names.unique()
+    ids = names.replace_strict(distinct, pl.Series(operand.vocabulary.ids(distinct)), return_dtype=pl.UInt32)
+    return Operand(operand.vocabulary, ids.to_numpy())
+
+
+def _lang_matches(tags: Operand, wanted: Operand) -> Operand | None:
+    if (pattern := _constant(wanted)) is None or not pattern.isascii() or not tags.only(STRING):
+        return None
+    numbers, firsts = grouping([tags.ids], len(tags))
+    found = [terms.lexical(term or "") for term in tags.vocabulary.term_list(tags.ids.take(firsts))]
+    if not all(map(str.isascii, found)):
+        return None
+    holds = [bool(tag) if pattern == "*" else f"{tag}-".lower().startswith(f"{pattern}-".lower()) for tag in found]
+    return Truths.where(tags.vocabulary, np.array(holds).take(numbers), tags.bound)
+
+
+def _on_text(function: Callable[..., Operand | None]) -> Callable[..., Operand | None]:
+    """Leaves the function only operands in which no string can hide behind the kind `OTHER`."""
+    return lambda operand, *others: None if operand.present & OTHER else function(operand, *others)
+
+
+def _search(method: str, operand: Operand, part: Operand) -> Operand | None:
+    if not part.only(STRING) or len(part) > len(operand):
+        return None
+    options = {"literal": True} if method == "contains" else {}
+    sought = part.text[0] or "" if len(part) == 1 else part.text
+    holds = mask(getattr(operand.text.str, method)(sought, **options))
+    return Truths.where(operand.vocabulary, holds, operand.of(TEXT) & part.bound)
+
+
+def _regex(operand: Operand, pattern: Operand, flags: Operand | None = None) -> Operand | None:
+    """Polars and Oxigraph use the same library for these, though with different limits on a pattern's size."""
+    text, letters = _constant(pattern), "" if flags is None else _constant(flags)
+    if text is None or letters is None or letters.strip("ism") or len(set(letters)) < len(letters):
+        return None
+    if len(text) > 500 or "{" in text or text.count("\\") > 8 or text.startswith(("*", "+", "?")):
+        return None
+    try:
+        holds = operand.text.str.contains(f"(?{letters}){text}" if letters else text)
+    except pl.exceptions.PolarsError:
+        return None
+    return Truths.where(operand.vocabulary, mask(holds), operand.of(TEXT))
+
+
+def _case(method: str, operand: Operand) -> Operand:
+    return Strings(operand.vocabulary, getattr(operand.text.str, method)(), operand.of(TEXT), operand)
+
+
+def _length(operand: Operand) -> Operand:
+    return Numbers.integers(operand.vocabulary, operand.text.str.len_chars().fill_null(0).to_numpy(), operand.of(TEXT))
+
+
+def _substring(operand: Operand, *bounds: Operand) -> Operand | None:
+    if not all(len(one) == 1 and one.present == INTEGER and 1 <= one.numbers[0] < 1e9 for one in bounds):
+        return None
+    start, *length = (int(one.numbers[0]) for one in bounds)
+    return Strings(operand.vocabulary, operand.text.str.slice(start - 1, *length), operand.of(TEXT), operand)
+
+
+def _side(field: int, operand: Operand, part: Operand) -> Operand | None:
+    if not (separator := _constant(part)) or operand.present & TAGGED:
+        return None
+    halves = operand.text.str.splitn(separator, 2).struct.unnest()
+    text = halves.select(pl.when(pl.nth(1).is_not_null()).then(pl.nth(field)).otherwise(pl.lit(""))).to_series()
+    return Strings(operand.vocabulary, text, operand.of(STRING))
+
+
+def _concat(*operands: Operand) -> Operand | None:
+    if not operands or any(operand.present & OTHER for operand in operands):
+        return None
+    if all(operand.present & TAGGED for operand in operands):
+        return None
+    text, valid = operands[0].text, operands[0].of(TEXT)
+    for operand in operands[1:]:
+        text, valid = text + operand.text, valid & operand.of(TEXT)
+    return Strings(operands[0].vocabulary, text, valid)
+
+
+FUNCTIONS: dict[str, Callable[..., Operand | None]] = {
+    "STR": _str,
+    XSD.string: _to_string,
+    "LANG": _lang,
+    "DATATYPE": _datatype,
+    "LANGMATCHES": _lang_matches,
+    "CONTAINS": _on_text(partial(_search, "contains")),
+    "STRSTARTS": _on_text(partial(_search, "starts_with")),
+    "STRENDS": _on_text(partial(_search, "ends_with")),
+    "REGEX": _on_text(_regex),
+    "LCASE": _on_text(partial(_case, "to_lowercase")),
+    "UCASE": _on_text(partial(_case, "to_uppercase")),
+    "STRLEN": _on_text(_length),
+    "SUBSTR": _on_text(_substring),
+    "STRBEFORE": _on_text(partial(_side, 0)),
+    "STRAFTER": _on_text(partial(_side, 1)),
+    "CONCAT": _concat,
+}

@@ -1,0 +1,217 @@
+"""Seeded random queries on random graphs give the same answers on the columns as in Oxigraph."""
+
+import io
+import json
+import os
+import random
+from collections import Counter
+
+import pytest
+
+from kg.sparql import Engine, parse_query
+from kg.sparql.columnar import calculator, steps
+from kg.store import joins, tables
+from kg.store.columns import quad_frame
+from kg.store.snapshot import Snapshot
+from kg.store.terms import XSD, literal
+from tests.sparql.test_properties import Writer, random_quads
+
+ROUNDS = int(os.environ.get("SPARQL_ROUNDS", "40"))
+SEEDS = range(FIRST := int(os.environ.get("SPARQL_SEED", "0")), FIRST + ROUNDS)
+
+
+def typed(name, texts):
+    return [literal(text, XSD[name]) for text in texts.split()]
+
+
+FAMILIES = {
+    "integer": typed("integer", "0 1 2 3 -7 10 1000003 99999999"),
+    "decimal": typed("decimal", "0.1 0.2 0.3 -2.5 2.5 19.99 0.001 12345.678"),
+    "respelled": [*typed("int", "01 +2 -0"), *typed("decimal", "1.0 2.50 .5 3."), *typed("unsignedByte", "3 255")],
+    "long": [
+        *typed("integer", "9007199254740992 9007199254740993 999999999999999"),
+        *typed("decimal", "0.333333333333333333 0.333333333333333334 0.100000000000000001 1234567.123456789"),
+    ],
+    "huge": typed("integer", "9223372036854775807 100000000000000000000000000001"),
+    "double": typed("double", "0 -0.0 1 0.1 2.5E0 -1e3 1e300 1e-7"),
+    "float": typed("float", "0 1 0.1 2.5 -0.3 16777217 3e38"),
+    "unusual": [*typed("double", "NaN INF -INF"), *typed("integer", "x 1.5"), *typed("byte", "300")],
+    "string": [literal(text) for text in ("", "a", "A", "a b", "ab", "b", "12", "1.50", "en", "ΟΔΟΣ", "ß", "é😀")],
+    "escaped": [literal(text) for text in ('a"b', "a\\", "a\nb", "\t", '"^^<x>', '"@en', "\x7f")],
+    "tagged": [literal(text, language=tag) for text in ("a", "Ab", "") for tag in ("en", "en-gb", "de")],
+    "boolean": typed("boolean", "true false 1 0"),
+    "date": typed("date", "2020-01-01 2020-02-29 1969-12-31 1815-12-10"),
+    "local": typed("dateTime", "2020-01-01T00:00:00 2020-01-01T10:30:00.5 1901-06-30T23:59:59"),
+    "zoned": typed("dateTime", "2020-01-01T00:00:00Z 2020-01-01T01:00:00+01:00 2019-12-31T23:00:00.250-05:00"),
+    "other": [
+        *typed("date", "2020-01-01Z 2021-02-29 0099-01-01"),
+        *typed("gYear", "2020 1999"),
+        *typed("dayTimeDuration", "PT1H P1D"),
+        *typed("token", "a"),
+        *typed("anyURI", "e:a"),
+        '"a"@ar--rtl',
+        f'<<( <e:a> <e:p> "01"^^{XSD.int} )>>',
+    ],
+    "foreign": [literal("1.50", "<e:usd>"), literal("a", "<e:usd>"), literal("a", "<e:eur>")],
+    "node": ["<e:a>", "<e:a/b>", "<e:b>", "_:n", "_:m"],
+}
+NUMERIC = ["integer", "decimal", "respelled", "long", "huge", "double", "float"]
+TEXTUAL = ["string", "escaped", "tagged", "foreign", "node"]
+MOMENTS = ["date", "local", "zoned"]
+LOGIC = [
+    *(f"({{}} {sign} {{}})" for sign in ("=", "=", "!=", "<", ">", "<=", ">=", "&&", "||")),
+    *("(!{})", "IF({}, {}, {})", "COALESCE({}, {})", "sameTerm({}, {})", "({} IN ({}, {}, {}))", "({} NOT IN ({}))"),
+    *(f"{name}({{}})" for name in ("isIRI", "isBlank", "isLiteral", "isNumeric", "DATATYPE", "STR")),
+    "BOUND(?y)",
+]
+ON_NUMBERS = [
+    *(f"({{}} {sign} {{}})" for sign in "+-*/+-*/"),
+    *(f"{name}({{}})" for name in ("-", "+", "ABS", "ROUND", "CEIL", "FLOOR")),
+    *(f"{XSD[name]}({{}})" for name in ("integer", "decimal", "float", "double")),
+]
+ON_TEXT = [
+    *(f"{name}({{}})" for name in ("STR", "LANG", "LCASE", "UCASE", "STRLEN", XSD.string, XSD.double, XSD.integer)),
+    *(f"{name}({{}}, {{}})" for name in ("CONTAINS", "STRSTARTS", "STRENDS", "CONCAT", "STRBEFORE", "STRAFTER")),
+    *(f'{name}({{}}, "a")' for name in ("CONTAINS", "STRBEFORE", "STRAFTER", "CONCAT")),
+    *('REGEX({}, "^a")', 'REGEX({}, "A.b$", "is")', 'REGEX({}, "(")', "SUBSTR({}, 2)", "SUBSTR({}, 1, 2)"),
+    *('LANGMATCHES(LANG({}), "EN")', 'LANGMATCHES({}, "*")', '(LANG({}) = "en-GB")', 'REPLACE({}, "a", "b")'),
+    f"{XSD.float}(STR({{}}))",
+]
+ON_MOMENTS = [*(f"{name}({{}})" for name in ("YEAR", "MONTH", "DAY", "HOURS", "MINUTES", "SECONDS")), "({} - {})"]
+THEMES = [(NUMERIC, ON_NUMBERS), (TEXTUAL, ON_TEXT), (MOMENTS, ON_MOMENTS), ([*FAMILIES], ON_NUMBERS + ON_TEXT)]
+WHERE = "?s <e:k> ?k OPTIONAL { ?s <e:x> ?x } OPTIONAL { ?s <e:y> ?y }"
+
+
+class Sample:
+    """A random table of values as a graph, and random expressions that suit it."""
+
+    def __init__(self, seed, themes=THEMES):
+        self.rng = rng = random.Random(seed)
+        families, self.shapes = rng.choice(themes)
+        pools = [
+            [t for name in rng.choices(families, k=rng.choice([1, 1, 2, 4])) for t in FAMILIES[name]] for _ in "xy"
+        ]
+        self.constants = [term for pool in pools for term in pool if not term.startswith("_:")]
+        rows, gaps = [], rng.choice([0, 0.1])
+        for number in range(rng.choice([12, 12, 70, 260])):
+            rows.append((f"<e:s{number}>", "<e:k>", f"<e:k{rng.randrange(5)}>"))
+            cells = zip(("<e:x>", "<e:y>"), map(rng.choice, pools), strict=True)
+            rows += [(f"<e:s{number}>", *cell) for cell in cells if rng.random() >= gaps]
+        self.snapshot = Snapshot.of(quad_frame(rows))
+        self.oxigraph = Engine(executor="oxigraph")
+
+    def expression(self, depth):
+        if depth == 0:
+            return self.rng.choice(["?x", "?x", "?y", "?y", self.rng.choice(self.constants)])
+        shape = self.rng.choice(self.rng.choice([LOGIC, self.shapes]))
+        return shape.format(*(self.expression(self.rng.randrange(depth)) for _ in range(4)))
+
+    def answers(self, text):
+        query = parse_query(text)
+        assert Engine().explain(query, self.snapshot).executor == "columns"
+        return [engine.run(query, self.snapshot).terms.rows() for engine in (Engine(), self.oxigraph)]
+
+    def difference(self, text):
+        found, wanted = map(Counter, self.answers(text))
+        return [] if found == wanted else [f"{text}\n   {[*(found - wanted)][:2]}\n   {[*(wanted - found)][:2]}"]
+
+
+def report(wrong):
+    assert not wrong, "\n".join([str(len(wrong)), *sorted(wrong, key=len)[:25]]).replace(str(XSD), "")
+
+
+@pytest.fixture
+def small_pieces(monkeypatch):
+    """Makes small graphs take the paths of large ones."""
+    for module, name, size in [
+        (tables, "PIECE", 5),
+        (steps, "PIECE", 5),
+        (steps, "FEW", 2),
+        (joins, "_SAMPLED_FROM", 3),
+        (calculator, "_REPEATS_FROM", 3),
+    ]:
+        monkeypatch.setattr(module, name, size)
+
+
+def test_expressions(monkeypatch):
+    monkeypatch.setattr(calculator, "_REPEATS_FROM", 100)
+    wrong = []
+    for seed in SEEDS:
+        sample = Sample(seed)
+        for _ in range(6):
+            expression = sample.expression(sample.rng.choice([1, 1, 2, 3]))
+            wrong += sample.difference(f"SELECT ?x ?y ({expression} AS ?v) {{ {WHERE} }}")
+        wrong += sample.difference(f"SELECT ?x ?y {{ {WHERE} FILTER({expression}) }}")
+    report(wrong)
+
+
+def test_aggregates():
+    """Leaves out what depends on the order of rows: sums that round, and the choice between equal extremes."""
+    wrong = []
+    exact = ["integer", "decimal", "respelled"]
+    for seed in SEEDS:
+        sample = Sample(seed, [(exact, ["({} + {})", "({} * {})"]), ([*exact, "long", "string", "node"], ["ABS({})"])])
+        for name in ("SUM(", "AVG(", sample.rng.choice(["COUNT(", "COUNT(DISTINCT ", "SUM(DISTINCT "])):
+            value = f"{name}{sample.expression(sample.rng.choice([0, 0, 1]))})"
+            if sample.rng.random() < 0.3:
+                value = f"({value} > 2)"
+            wrong += sample.difference(f"SELECT ?k ({value} AS ?v) {{ {WHERE} }} GROUP BY ?k")
+        sample = Sample(seed, [([name], LOGIC) for name in ("integer", "decimal", "float", "date", "string", "node")])
+        for value in ("MIN(?x)", "MAX(?y)", "STRLEN(GROUP_CONCAT(DISTINCT ?x; SEPARATOR=', '))", "COUNT(DISTINCT *)"):
+            grouping = sample.rng.choice(
+                ["", "GROUP BY ?k", "GROUP BY ?y ?k", "GROUP BY (STR(?y)) HAVING (COUNT(*) > 2)"]
+            )
+            wrong += sample.difference(f"SELECT ({value} AS ?v) (COUNT(*) AS ?n) {{ {WHERE} }} {grouping}")
+    report(wrong)
+
+
+def test_ordering():
+    """On values that have a total order."""
+    ordered = [
+        ["integer", "decimal", "respelled", "double"],
+        ["long"],
+        ["float"],
+        ["string", "escaped", "tagged", "node"],
+    ]
+    ordered += [["date", "node"], ["zoned"], ["local"], ["boolean"], ["foreign", "string"]]
+    wrong = []
+    for seed in SEEDS:
+        sample = Sample(seed, [(families, LOGIC) for families in ordered])
+        for _ in range(3):
+            keys = sample.rng.sample(["?x", "DESC(?x)", "?y", "DESC(?y)", "?k", "STR(?x)", "(?x / 3)"], 2)
+            cut = sample.rng.choice(["", "LIMIT 3", "OFFSET 2 LIMIT 5"])
+            head = sample.rng.choice(["?s", "DISTINCT ?k", "DISTINCT ?s ?x ?y"])
+            found, wanted = sample.answers(text := f"SELECT {head} {{ {WHERE} }} ORDER BY {' '.join(keys)} ?s {cut}")
+            wrong += [f"seed {seed}: {text}"] * (found != wanted)
+    report(wrong)
+
+
+@pytest.mark.usefixtures("small_pieces")
+def test_patterns_in_small_pieces_and_after_writes():
+    wrong, covered = [], 0
+    for seed in SEEDS:
+        rng = random.Random(seed)
+        quads = sorted(random_quads(rng, 50))
+        before = Snapshot.of(quad_frame(quads))
+        terms, added = before.terms.encode([quad_frame(sorted(random_quads(rng, 6)))])
+        snapshot = before.changed(added, before.encode(quad_frame(quads[::4])), terms)
+        oxigraph = Engine(executor="oxigraph")
+        for _ in range(10):
+            query = parse_query(text := Writer(rng).query())
+            Engine().run(query, before)
+            covered += Engine().explain(query, snapshot).executor == "columns"
+            found, wanted = (engine.run(query, snapshot).terms for engine in (Engine(), oxigraph))
+            is_same = found.height == wanted.height and Counter(found.rows()) == Counter(wanted.rows())
+            wrong += [f"seed {seed}: {text}"] * (not is_same)
+    report(wrong)
+    assert covered > 7 * ROUNDS
+
+
+@pytest.mark.parametrize("format", ["json", "xml", "csv", "tsv"])
+def test_written_answers(format):
+    for seed in SEEDS[::4]:
+        sample = Sample(seed, THEMES[1:])
+        query = parse_query(f"SELECT ?y ?s ?nothing ?x {{ {WHERE} }}" if seed % 8 else "SELECT * { ?s ?p ?o }")
+        Engine().write(query, sample.snapshot, out := io.BytesIO(), format)
+        read = json.loads if format == "json" else str
+        assert read(out.getvalue().decode()) == read(Engine().run(query, sample.snapshot).serialize(format))
