@@ -70,6 +70,11 @@ class Dictionary:
     def __len__(self) -> int:
         return len(self._table.terms) + len(self._recent)
 
+    @property
+    def shared(self) -> _Table:
+        """The first terms, which small extensions share: a key for what is worked out from those."""
+        return self._table
+
     @cached_property
     def all(self) -> pl.Series:
         """Every term; its position is its id. It may hold terms that no quad uses any more."""

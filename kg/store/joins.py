@@ -32,6 +32,11 @@ def is_variable(part: object) -> bool:
     return isinstance(part, str) and part.startswith("?")
 
 
+def variables(pattern: Pattern) -> dict[str, str]:
+    """A pattern's variables, by position."""
+    return {position: str(part) for position, part in zip("spo", pattern, strict=True) if is_variable(part)}
+
+
 class Step(Protocol):
     """Something to join solutions with."""
 
@@ -237,7 +242,7 @@ def solve(
         return part if is_variable(part) else snapshot.terms.id(part) or len(snapshot.terms)
 
     patterns, seed = list(patterns), pl.DataFrame(height=1) if seed is None else seed
-    names = dict.fromkeys(str(part) for pattern in patterns for part in pattern if is_variable(part))
+    names = dict.fromkeys(name for pattern in patterns for name in variables(pattern).values())
     start = Table({name: seed[name].to_numpy() for name in names if name in seed.columns}, seed.height)
     start = start.adding(_ROW, np.arange(seed.height, dtype=np.uint32))
     pieces, rows = [], 0

@@ -89,7 +89,7 @@ def relation(snapshot: Snapshot, predicate: int) -> Relation:
     """A predicate's relation. Snapshots a few writes apart share those of the predicates that were not written."""
     known: dict[int, Relation] = snapshot.cached("relations", dict)
     if predicate not in known:
-        block, added, removed = snapshot._block, snapshot._added, snapshot._removed
+        block, added, removed = snapshot.layers
         shared = _OF_BLOCK.setdefault(block, {})
         if predicate not in shared:
             shared[predicate] = _stored(block, predicate)

@@ -71,6 +71,11 @@ class Snapshot:
         value: T = self._memo[name]
         return value
 
+    @property
+    def layers(self) -> tuple[Block, pl.DataFrame, pl.DataFrame]:
+        """The shared block, the quads added to it and those removed from it: for indexes that outlive small writes."""
+        return self._block, self._added, self._removed
+
     # Reading
 
     def match(self, s: Selector = None, p: Selector = None, o: Selector = None, g: Selector = None) -> pl.DataFrame:

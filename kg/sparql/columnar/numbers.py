@@ -76,7 +76,7 @@ def _each(function: Callable[[Doubles], Doubles], operand: Operand) -> Operand |
 
 
 def _round(operand: Operand) -> Operand | None:
-    return None if (operand.numbers < 0).any() else _each(lambda x: np.trunc(x) + (x % 1 >= 0.5), operand)
+    return None if np.signbit(operand.numbers).any() else _each(lambda x: np.trunc(x) + (x % 1 >= 0.5), operand)
 
 
 def _to_floating(kind: int, operand: Operand) -> Operand | None:

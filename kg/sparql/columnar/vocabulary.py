@@ -24,7 +24,7 @@ class Vocabulary:
         self._dictionary, self._stored = dictionary, len(dictionary)
         self._own: dict[Term, int] = {}
         self._own_terms: list[Term] = []
-        self._lasting = len(dictionary._table.terms)
+        self._lasting = len(dictionary.shared.terms)
         self._passing = Readings(0)
 
     def id(self, term: Term | None) -> int:
@@ -76,7 +76,7 @@ class Vocabulary:
     @cached_property
     def _shared(self) -> Readings:
         """The readings that outlive the query: those of the part of the dictionary that writes leave alone."""
-        table = self._dictionary._table
+        table = self._dictionary.shared
         return _READINGS.get(table) or _READINGS.setdefault(table, Readings(self._lasting))
 
     def _field(self, readings: Readings, start: int, ids: Ids, field: str) -> Keys:
