@@ -89,7 +89,7 @@ class Guard:
             groups = added_results(new, before, after, changed, names, timeout)
         else:
             now, then = (
-                _by_name(validate(data, shapes, language=language, prefixes=prefixes, timeout=timeout))
+                by_name(validate(data, shapes, language=language, prefixes=prefixes, timeout=timeout))
                 for data, shapes in ((after, new), (before, old))
             )
             groups = subtract(now, then, before, after)
@@ -121,7 +121,7 @@ class Guard:
             raise ViolationError(Report(in_order(severe), (), (), (), self.policy.fail_on, names, after))
 
 
-def _by_name(report: Report) -> list[Group]:
+def by_name(report: Report) -> list[Group]:
     """Groups that can be compared between two versions of the shapes, whose blank nodes differ."""
     return [replace(group, key=(group.name, group.component, group.severity)) for group in report.groups]
 

@@ -97,7 +97,11 @@ def write(
     on_loss: OnLoss | None = None,
 ) -> None:
     """Write to an open file, or to a path, whole or not at all. A path's extension can choose compression."""
-    document = serialize(quads, output_syntax(format, out).name, prefixes, on_loss=on_loss)
+    write_bytes(serialize(quads, output_syntax(format, out).name, prefixes, on_loss=on_loss), out)
+
+
+def write_bytes(document: Iterable[bytes], out: str | os.PathLike[str] | IO[Any]) -> None:
+    """Write a document's pieces as `write` does."""
     if not isinstance(out, str | os.PathLike):
         out.writelines(codecs.iterdecode(document, "utf-8") if isinstance(out, io.TextIOBase) else document)
         return

@@ -19,7 +19,7 @@ from kg.store.formats.sources import Source
 from kg.store.terms import OBO, OBO_IN_OWL, RDF, RDFS, Term
 
 _KINDS = {"Class": "Term", "ObjectProperty": "Typedef", "NamedIndividual": "Instance"}
-_ORDER = {
+TAG_ORDER = {
     tag: rank
     for rank, tag in enumerate(
         """format-version data-version date saved-by auto-generated-by subsetdef synonymtypedef default-namespace
@@ -211,6 +211,6 @@ def _lines(lines: list[Line]) -> str:
 
     def place(line: Line) -> tuple[float, str, str]:
         tag, text = line
-        return _ORDER.get(tag, _ORDER["is_a"] - 0.5), tag, "" if tag in _DEFINITIONS else text
+        return TAG_ORDER.get(tag, TAG_ORDER["is_a"] - 0.5), tag, "" if tag in _DEFINITIONS else text
 
     return "".join(f"{tag}: {text}\n" for tag, text in sorted(lines, key=place))

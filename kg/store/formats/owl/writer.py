@@ -35,7 +35,9 @@ class Printer:
         """A whole document."""
         yield from (f"Prefix({name}:=<{namespace}>)" for name, namespace in self._prefixes.items())
         yield "\nOntology(" + "\n".join(names)
-        entries = {(*_place(axiom), self.text(Node(axiom.name, axiom.arguments)), self.text(axiom)) for axiom in axioms}
+        entries = {
+            (*place_of(axiom), self.text(Node(axiom.name, axiom.arguments)), self.text(axiom)) for axiom in axioms
+        }
         for _, group in groupby(sorted(entries), lambda entry: entry[:2]):
             yield ""
             yield from (entry[-1] for entry in group)
@@ -54,7 +56,8 @@ def subject_of(axiom: Node) -> Item | None:
     return axiom.arguments[0] if axiom.arguments else None
 
 
-def _place(axiom: Node) -> tuple[int, str]:
+def place_of(axiom: Node) -> tuple[int, str]:
+    """Where an axiom stands in a document: the header first, then by what it is about."""
     if axiom.name in _HEADER:
         return _HEADER.index(axiom.name), ""
     subject = subject_of(axiom)
