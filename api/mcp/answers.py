@@ -173,7 +173,7 @@ def update(graph: KnowledgeGraph, update: str, message: str | None) -> str:
     done = graph.apply_update(update, message=message or "SPARQL update by an assistant")
     if not done.added and not done.removed:
         return "Nothing changed."
-    return f"Revision {done.revision}: {done.added:,} triples added, {done.removed:,} removed."
+    return f"Revision {done.revision}: {done.added:,} added, {done.removed:,} removed."
 
 
 def domains(graph: KnowledgeGraph) -> list[str]:

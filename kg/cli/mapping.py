@@ -56,7 +56,7 @@ def map_tables(
         bool, typer.Option("--replace", help="Make --graph and the mapping's graphs hold just these triples.")
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the changes and write none.")] = False,
-    encoding: Annotated[str | None, typer.Option(help="A sheet's encoding, such as cp1252. Default: UTF-8.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="The files' encoding, such as cp1252. Default: UTF-8.")] = None,
     separator: Annotated[str | None, typer.Option(help="A sheet's separator. Default: found from the file.")] = None,
     decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark, where it is in doubt.")] = None,
     date_order: Annotated[Literal["dmy", "mdy"] | None, typer.Option(help="How to read 01/02/2024.")] = None,

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -15,6 +15,7 @@ from kg.facade.core import Core
 
 if TYPE_CHECKING:
     from kg.mapping.sheets import DateOrder, DecimalMark
+    from kg.store.transaction import Change, Transaction
 
 
 @dataclass(frozen=True)
@@ -78,10 +79,10 @@ class Mapping(Core):
         target = applying.Target(start, f"<{self.prefixes.expand(graph)}>" if graph else "", replace)
         spelling = Spelling(encoding, separator, decimal, date_order, (nulls,) if isinstance(nulls, str) else (*nulls,))
         folders = [document.folder, Path()] if document and document.folder else None
-        text = None
+        text, notes = None, list[str]()
         with closing(Sources(sources, spelling, folders)) as tables:
             if document is None:
-                text = applying.drafted(tables, self.snapshot(), self.prefixes, target)
+                text, notes = applying.drafted(tables, self.snapshot(), self.prefixes, target)
                 document = Source.of_data(text, "the draft")
             if draft and text:  # first, so that a draft which the guard refuses can be mended
                 if Path(draft).exists() and Path(draft).read_bytes() != text.encode():
@@ -91,15 +92,27 @@ class Mapping(Core):
             rules = applying.rules_for(document, tables, self.settings)
             names = [given.name for given in tables.used]
             summary = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-            with suppress(_DryRunEnded), self.transaction(message or f"map {summary}") as transaction:
+            with (self._rehearsal if dry_run else self.transaction)(message or f"map {summary}") as transaction:
                 before = transaction.result
                 run = applying.apply(transaction, rules, tables, target, self.store)
                 after = transaction.result
-                if dry_run:
-                    raise _DryRunEnded
         added, removed = max(after.added - before.added, 0), max(after.removed - before.removed, 0)
-        return Mapped((before if dry_run else after).revision, added, removed, run.rows, tuple(run.notes), text)
+        return Mapped((before if dry_run else after).revision, added, removed, run.rows, (*notes, *run.notes), text)
 
     def mcp(self, *, allow_writes: bool = False) -> None:
         """Serve this graph to an assistant by the Model Context Protocol, over standard input and output."""
         import_module("kg.api.mcp.stdio").serve(self, allow_writes=allow_writes)
+
+    @contextmanager
+    def _rehearsal(self, message: str) -> Iterator[Transaction]:
+        """A transaction that the guard may reject, and that is never recorded."""
+
+        def vet(change: Change) -> None:
+            self._vet(change)
+            raise _DryRunEnded
+
+        is_inner = self.store.in_transaction
+        with suppress(_DryRunEnded), self.store.transaction(message, vet=vet) as transaction:
+            yield transaction
+            if is_inner or not (transaction.result.added or transaction.result.removed):
+                raise _DryRunEnded

@@ -52,19 +52,22 @@ def mapping_source(mapping: str | os.PathLike[str] | None, text: str | bytes | N
     return find_sources([mapping])[0]
 
 
-def drafted(sources: Sources, snapshot: Snapshot, prefixes: Prefixes, target: Target) -> str:
-    """The draft as Turtle. What is applied is read back from this text, so saving it changes nothing."""
+def drafted(sources: Sources, snapshot: Snapshot, prefixes: Prefixes, target: Target) -> tuple[str, list[str]]:
+    """The draft as Turtle, and notes on it. What is applied is read back from this text, so saving changes nothing."""
     names = dict(prefixes)
     if target.base not in names.values() and DEFAULT_PREFIX not in prefixes:
         names[DEFAULT_PREFIX] = target.base
     kept = snapshot.without([target.graph]) if target.replace else snapshot
-    return to_turtle(draft(sources, kept.visible(), target.base), names)
+    maps, notes = draft(sources, kept.visible(), target.base)
+    return to_turtle(maps, names), notes
 
 
 def rules_for(mapping: Source, sources: Sources, settings: Settings) -> Rules:
     """A mapping's rules, with what they read found among the sources."""
     rules = read_mapping(mapping, settings)
     sources.assign(one.source for one in rules.maps.values())
+    for one in rules.maps.values():
+        sources.table(one.source)  # now, so that other writers do not wait for a slow source
     return rules
 
 
@@ -78,7 +81,7 @@ def apply(transaction: Transaction, rules: Rules, sources: Sources, target: Targ
     before = transaction.snapshot
     kept = before.without([target.graph]) if target.replace and target.graph else before
     own = tuple(one.subject.template.pieces[0] for one in rules.maps.values() if one.subject.template)
-    known = Known(kept.visible(), tuple(start for start in own if start))
+    known = Known(kept.visible(), tuple(start for start in own if start.count("/") > 3))  # not a whole site
     run = Run(rules, sources, known, base=target.base, graph=target.graph, scope=f"{target.graph} {identity}")
     if target.replace:
         made = Snapshot.of(ahead(iter(run)), before.terms)

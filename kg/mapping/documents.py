@@ -29,24 +29,28 @@ _SIGNS = {"==": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.
 class Document:
     """Parsed JSON whose numbers keep their spelling. JSON Lines is the array of its lines."""
 
-    def __init__(self, name: str, content: bytes, *, lines: bool) -> None:
+    def __init__(self, name: str, content: bytes, *, lines: bool, encoding: str | None = None) -> None:
         self.name, self._lines = name, lines
         self._identities: dict[int, Spelled] = {}
         self._seen: Counter[str] = Counter()
         decoder = json.JSONDecoder(parse_float=lambda text: Spelled((text, XSD.double)), parse_constant=lambda _: None)
         before = 0
         try:
-            text = content.decode("utf-8-sig")
+            text = content.decode(encoding or "utf-8").removeprefix("\ufeff")
             self.root: Any = [] if lines else decoder.decode(text)
-            for line in text.split("\n") if lines else ():
+            if lines and not text.strip():
+                raise InputError("it is empty")
+            for line in re.split("\r\n?|\n", text) if lines else ():
                 if line.strip():
                     self.root.append(decoder.decode(line))
                 before += 1
         except json.JSONDecodeError as error:
             hint = "; if it is JSON Lines, name it .jsonl" if error.msg == "Extra data" and not lines else ""
             raise InputError(f"{name}, line {before + error.lineno}: not JSON ({error.msg}){hint}") from None
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{name} cannot be read as JSON in UTF-8: {error}") from None
+        except UnicodeError:
+            raise InputError(f"{name} is not {encoding or 'UTF-8'} text; give its encoding, such as cp1252") from None
+        except (ValueError, LookupError, RecursionError) as error:
+            raise InputError(f"{name} cannot be read as JSON: {error}") from None
 
     def table(self, iterator: str | None, *, typed: bool = True) -> Table:
         """The rows that a JSONPath picks; an array stands for its members."""

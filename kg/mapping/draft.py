@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kg.mapping.keys import NAME_WORDS, Relation, relations, subject_of
+from kg.mapping.keys import KEY_WORDS, NAME_WORDS, Relation, relations, remarks, subject_of
 from kg.mapping.model import Join, PredicateObjects, Reuse, Template, TermMap, TriplesMap
 from kg.mapping.reuse import Known, Property, singulars, squashed, words
 from kg.mapping.sources import Sources
@@ -17,11 +17,12 @@ from kg.store.terms import XSD, Term
 _MOST = 0.5  # the share of a column's distinct values that must name entities, where only the values suggest it
 
 
-def draft(sources: Sources, snapshot: Snapshot, base: str) -> list[TriplesMap]:
-    """A triples map for each table of the sources, with new IRIs under `base`."""
+def draft(sources: Sources, snapshot: Snapshot, base: str) -> tuple[list[TriplesMap], list[str]]:
+    """A triples map for each table of the sources, with new IRIs under `base`, and notes on what deserves a look."""
     found = relations(sources)
     known = Known(snapshot, tuple(_stem(relation, base) for relation in found))
-    return [_Drafter(relation, found, known, base).triples_map() for relation in found]
+    maps = [_Drafter(relation, found, known, base).triples_map() for relation in found]
+    return maps, [note for relation in found for note in remarks(relation)]
 
 
 def _stem(relation: Relation, base: str) -> str:
@@ -77,12 +78,13 @@ class _Drafter:
         foreign = [key for key in relation.foreign if key.table in self._others]
         linked = {key.columns[0] for key in foreign if len(key.columns) == 1 and self._always_found(key)}
         for column in relation.columns:
-            if column not in linked:
+            if column not in linked or relation.key == (column,):
                 yield self._column(column, reuse=not any(column in key.columns for key in foreign))
         for key in foreign:
             pairs = zip(key.columns, key.parent_columns or self._others[key.table].key, strict=True)
             conditions = tuple((_reference(child), _reference(parent)) for child, parent in pairs)
             name = subject_of(key.columns[0]) if len(key.columns) == 1 else key.table
+            name = key.table if name in KEY_WORDS else name
             yield self._link(name, Join(_map_name(self._others[key.table]), conditions))
         for reference, child in relation.nested.items():
             if child.key:
@@ -96,8 +98,11 @@ class _Drafter:
     def _always_found(self, key: ForeignKey) -> bool:
         """Whether a link says all that its column does. If not, the column is kept beside it."""
         parent = self._others[key.table]
-        targets = parent.text((key.parent_columns or parent.key)[0])
-        return self._relation.text(key.columns[0]).drop_nulls().is_in(targets.implode()).all()
+        column, target = key.columns[0], (key.parent_columns or parent.key)[0]
+        values = self._relation.table.column(column).text
+        if self._relation.datatypes.get(column) == parent.datatypes.get(target):
+            values = self._relation.text(column)
+        return values.drop_nulls().is_in(parent.text(target).implode()).all()
 
     def _link(self, name: str, target: TermMap | Join, *also: str) -> PredicateObjects:
         return PredicateObjects((self._predicate(self._existing(True, name, *also), name),), (target,))
@@ -119,7 +124,7 @@ class _Drafter:
         """The class of the store's entities that a column's values name, if they do."""
         relation, stem = self._relation, subject_of(column)
         link, namesake = self._existing(True, stem, column), self._known.kind(stem)
-        if column in self._name_columns() or relation.key == (column,):
+        if column in self._name_columns() or relation.key == (column,) or relation.is_count(column):
             return None
         if as_literal and as_literal.links is False and not link and not as_literal.term.startswith(f"<{self._base}"):
             return None

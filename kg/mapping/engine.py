@@ -1,6 +1,7 @@
 """Running a mapping: each term map makes a column of terms, and columns side by side make quads."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import reduce
 
 import polars as pl
@@ -39,6 +40,9 @@ class Run:
         declared: dict[Table, dict[str, Term]] = {table: {} for table in tables.values()}
         for name, one in rules.maps.items():
             declared[tables[name]].update(_declared(one, tables[name]))
+        for name, one in rules.maps.items():
+            for parent, *columns in one.join_columns():
+                _share_datatype(list(zip((tables[name], tables[parent]), columns, strict=True)), declared)
         self._maps = {
             name: _Rows(one, tables[name], declared[tables[name]], known, one.base or base, scope, graph)
             for name, one in rules.maps.items()
@@ -53,6 +57,7 @@ class Run:
             for quads in self._quads(rows):
                 self.graphs.update(quads["g"].unique() if rows.names_graphs else [self._graph])
                 yield from quads.iter_slices(_CHUNK)
+            self.notes += rows.notes + rows.missing_members()
 
     def _quads(self, rows: "_Rows") -> Iterator[pl.DataFrame]:
         rules = rows.rules
@@ -116,6 +121,7 @@ class _Rows:
         self.names_graphs = bool(rules.graphs) or any(group.graphs for group in rules.properties)
         self._declared, self._known, self._base, self._scope, self._graph = declared, known, base, scope, graph
         self._subjects: pl.DataFrame | None = None
+        self.notes: list[str] = []
 
     @property
     def subjects(self) -> pl.DataFrame:
@@ -141,8 +147,21 @@ class _Rows:
         if reuse := term_map.reuse:
             names = self._column(reuse.reference).frame("name")
             made = made.with_columns(names["name"]) if reuse.reference == term_map.reference else beside(made, names)
-            made = made.with_columns(text=self._known.entities(made["name"], reuse.of_class).fill_null(made["text"]))
+            found = self._known.entities(made["name"], reuse.of_class)
+            made = made.with_columns(text=found.fill_null(made["text"]))
+            if term_map.term_type == "Literal" and len(left := made["name"].filter(found.is_null()).drop_nulls()):
+                self.notes.append(
+                    f"{self.table.name}, column {reuse.reference!r}: {len(left):,} of {made['name'].count():,} values "
+                    f"name no single {terms.local_name(reuse.of_class)} and stay literals, first {left[0][:60]!r}"
+                )
         return made.select(pl.col("text").alias(name), *([ROW] if ROW in made.columns else []))
+
+    def missing_members(self) -> list[str]:
+        """Notes on references that pick nothing from JSON, where a mistyped name looks like an absent value."""
+        table, maps = self.table, (self.rules.subject, *self.rules.object_maps())
+        references = dict.fromkeys(name for one in maps for name in one.references) if table.open_ended else {}
+        empty = [name for name in references if table.height and not table.column(name).text.count()]
+        return [f"{table.name}: no row has a value for {name}" for name in empty]
 
     def key(self, term_map: TermMap, name: str) -> pl.DataFrame:
         """One side of a join condition, where the number 7.0 equals 7."""
@@ -155,7 +174,8 @@ class _Rows:
         """A column as it stands, except that a sheet's numbers and dates are spelled as in the clean file."""
         name = self.table.resolve(reference)
         if not self.table.sheet:
-            return self.table.column(name)
+            is_whole = self._declared.get(name) == XSD.integer and XSD.double in self.table.column(name).datatypes()
+            return self.table.column(name, XSD.integer if is_whole else None)
         if name not in self._declared:
             self._declared[name] = XSD.decimal if self._has_decimal_commas(name) else XSD.string
         return Column(self.table.column(name, self._declared[name]).text)
@@ -250,6 +270,15 @@ class _Rows:
                 else map_name(self.rules.name)
             )
             raise InputError(f"{self.table.name}, row {row}, {where}: {values['text'][at][:100]!r} {problem}")
+
+
+def _share_datatype(sides: list[tuple[Table, str]], declared: dict[Table, dict[str, Term]]) -> None:
+    """Read both columns of a join as the numbers or dates that one of them is, where the other can be read so."""
+    for (table, column), (other, other_column) in (sides, sides[::-1]):
+        if (datatype := declared[other].get(other.resolve(other_column))) in _RESPELLED:
+            with suppress(InputError):
+                table.column(column, datatype)
+                declared[table].setdefault(table.resolve(column), datatype)
 
 
 def _declared(rules: TriplesMap, table: Table) -> dict[str, Term]:

@@ -13,12 +13,15 @@ from kg.mapping.documents import OBJECT, joined
 from kg.mapping.model import LogicalSource
 from kg.mapping.reuse import singulars, squashed, words
 from kg.mapping.sources import Given, Sources
-from kg.mapping.tables import ForeignKey, Table, ill_formed
+from kg.mapping.tables import NUMBER_TYPES, ForeignKey, Table, ill_formed
 from kg.store.terms import XSD, Term
 
 KEY_WORDS = ("id", "code", "key", "no", "nr", "number", "uuid", "guid", "iri", "uri", "identifier", "sku", "isbn")
 NAME_WORDS = ("name", "label", "title", "fullname", "preflabel")
 _SHEET_TYPES = {"text": None, "datetime": XSD.dateTime}
+_NUMBER_OR_DATE = r"^[-+]?[0-9][-0-9.,/: TeE+]*$"
+_WHOLE = r"^(0|[1-9][0-9]*)(\.0)?$"
+_DIGIT_CODES = {"phone", "telephone", "tel", "fax", "zip", "zipcode", "postcode", "postal", "isbn", "iban"}
 _DIMENSIONS = 6  # the leading columns that a key of several is sought among
 
 
@@ -44,6 +47,10 @@ class Relation:
     def text(self, column: str) -> pl.Series:
         return self.table.column(column, self.datatypes.get(column)).text
 
+    def is_count(self, column: str) -> bool:
+        """Whether a column such as `orders` says how many there are, and so refers to none."""
+        return squashed(column).endswith("s") and self.text(column).str.contains("^[0-9.]+$").all()
+
     def is_unique(self, *columns: str) -> bool:
         if any(self.table.column(name).rows is not None or self.text(name).has_nulls() for name in columns):
             return False
@@ -64,6 +71,7 @@ def relations(sources: Sources) -> list[Relation]:
             relation.name = f"{stem}_{(repeat := repeat + 1)}"
         taken.add(squashed(relation.name))
         relation.datatypes = {name: kind for name in relation.columns if (kind := _datatype(relation.table, name))}
+        _check_header(relation)
         if not relation.key and not relation.inner:
             relation.key = _key(relation)
     for relation in found:
@@ -95,6 +103,17 @@ def _relations(sources: Sources, given: Given) -> Iterator[Relation]:
         yield Relation(given.stem, source, sources.table(source, given))
 
 
+def _check_header(relation: Relation) -> None:
+    """Refuse a sheet whose first row looks like the others, which would be lost as a header."""
+    table = relation.table
+    for at, (name, header) in enumerate(zip(table.names(), table.sheet.headers, strict=True) if table.sheet else ()):
+        shapes = {XSD.date: r"^[0-9]+([-/.][0-9]+){2}$", XSD.decimal: r"^-?[0-9]+[.,][0-9]+$"}
+        shapes |= {XSD.integer: "^[0-9]+$", XSD.string: "^https?://"} if at == 0 else {}
+        shape = shapes.get(relation.datatypes.get(name, XSD.string))
+        if shape and re.search(shape, header) and table.column(name).text.head(20).str.contains(shape).any():
+            raise InputError(f"{table.name} seems to have no header: {header!r} looks like a value; name its columns")
+
+
 def _is_records(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(member, dict) for member in value)
 
@@ -121,6 +140,10 @@ def _json_relations(sources: Sources, given: Given, name: str, iterator: str, in
 
 def _datatype(table: Table, name: str) -> Term | None:
     column = table.column(name)
+    if _names_key(name) and column.text.str.ends_with(".0").any() and column.text.str.contains(_WHOLE).all():
+        return XSD.integer  # data frames write whole numbers so, where their column has a gap
+    if table.sheet and set(words(subject_of(name))[-1:]) & _DIGIT_CODES:
+        return None
     if table.sheet:
         kind = sheets.kind(table.cells(name), name, table.spelling.decimal)
         if kind in ("double", "decimal") and _names_key(name):
@@ -154,6 +177,24 @@ def _names_own_key(relation: Relation, column: str) -> bool:
     return name in KEY_WORDS or any(name == form + word for form in singulars(relation.name) for word in KEY_WORDS)
 
 
+def remarks(relation: Relation) -> Iterator[str]:
+    """What a draft had to settle for, and what would let it do better."""
+    table = relation.table
+    if not relation.key and not relation.inner and table.height:
+        yield f"{table.name}: no columns tell the rows apart, so each is a blank node"
+    for name in relation.columns:
+        if (column := table.column(name)).rows is not None and column.datatypes() & NUMBER_TYPES:
+            yield f"{table.name}: {name} lists numbers, whose order and repeats are not kept"
+    for name in relation.columns if table.sheet else ():
+        if name in relation.datatypes or set(words(subject_of(name))) & _DIGIT_CODES:
+            continue
+        text = relation.text(name)
+        plain = text.str.contains(_NUMBER_OR_DATE)
+        if plain.sum() * 2 >= text.count() > plain.sum():
+            advice = "keeps the column from being numbers or dates; if it stands for no value, say so with --null"
+            yield str(table.cells(name).error(name, ~plain, advice))
+
+
 def _key(relation: Relation) -> tuple[str, ...]:
     """The columns that tell rows apart. Measurements never do, even where they happen to differ."""
 
@@ -181,14 +222,14 @@ def _key(relation: Relation) -> tuple[str, ...]:
 
 def _foreign_key(relation: Relation, column: str, others: list[Relation]) -> ForeignKey | None:
     """The table that a column is named after, or whose key it is named as, if that holds most of its values."""
-    for other in others:
+    for other in () if relation.is_count(column) else others:
         if len(other.key) != 1 or (other is relation and column == other.key[0]):
             continue
         (key,), stem = other.key, subject_of(column)
         named = singulars(stem) & singulars(other.name) or singulars(stem.rpartition("_")[2]) & singulars(other.name)
         same = squashed(column) == squashed(key) and squashed(key) not in KEY_WORDS + NAME_WORDS
         upward = other is relation and squashed(stem) in ("parent", "manager", "supervisor", "reportsto")
-        if named or upward or (same and not (relation.key == (column,) and _names_own_key(relation, column))):
+        if named or upward or (same and (relation.key != (column,) or _names_own_key(other, key))):
             values = relation.text(column).drop_nulls().unique()
             if len(values) and values.is_in(other.text(key).implode()).sum() * 2 >= len(values):
                 return ForeignKey((column,), other.name, (key,))

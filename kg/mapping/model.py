@@ -110,6 +110,13 @@ class TriplesMap:
     properties: tuple[PredicateObjects, ...] = ()
     base: str | None = None
 
+    def join_columns(self) -> Iterator[tuple[Term, str, str]]:
+        """For each join condition between two plain columns: the parent map, the child's column and the parent's."""
+        for join in (one for group in self.properties for one in group.objects if isinstance(one, Join)):
+            for child, parent in join.conditions:
+                if child.reference is not None and parent.reference is not None:
+                    yield join.parent, child.reference, parent.reference
+
     def object_maps(self) -> Iterator[TermMap]:
         """The object maps that are not joins."""
         return (one for group in self.properties for one in group.objects if isinstance(one, TermMap))

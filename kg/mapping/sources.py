@@ -36,6 +36,7 @@ class Given:
 
     name: str
     content: "Path | bytes | pl.DataFrame | Database"
+    encoding: str | None = None
 
     @property
     def stem(self) -> str:
@@ -73,7 +74,7 @@ class Given:
 
     @cached_property
     def document(self) -> Document:
-        return Document(self.name, self.unpacked(), lines=self.format == "jsonl")
+        return Document(self.name, self.unpacked(), lines=self.format == "jsonl", encoding=self.encoding)
 
     @cached_property
     def database(self) -> "Database":
@@ -151,10 +152,12 @@ class Sources:
             self._folders.insert(0, Path(source))
             files = [file for file in sorted(Path(source).iterdir()) if file.is_file() and file.name[0] not in ".~"]
             tables = [file for file in files if sheets.is_sheet(file) or _named_format(file.name)]
-            self.given += [Given(file.name, file) for file in tables if file.suffix.lower() != ".txt"]
+            self.given += [
+                Given(file.name, file, self.spelling.encoding) for file in tables if file.suffix.lower() != ".txt"
+            ]
             return
         given = _given(source)
-        given.name = name or given.name
+        given.name, given.encoding = name or given.name, self.spelling.encoding
         if any(other.name == given.name for other in self.given):
             raise InputError(f"two sources are called {given.name}; map them one at a time, or give them other names")
         if isinstance(given.content, Path):
@@ -186,7 +189,7 @@ class Sources:
             raise NotFoundError(f"the mapping reads {source.file}, which is not among what was given: {sent}")
         if located is None:
             raise NotFoundError(f"the mapping reads {source.file}, which is neither given nor beside the mapping")
-        self.given.append(Given(name, located))
+        self.given.append(Given(name, located, self.spelling.encoding))
         return self.given[-1]
 
     def _find_table(self, source: LogicalSource, lone: Given | None) -> Given:
@@ -282,7 +285,8 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
     columns = []
     for name, values in frame.items():
         if values.dtype == object:
-            column = pl.Series(values.where(values.notna(), None).tolist(), dtype=pl.Object)
+            cells = values.where(values.notna(), None)
+            column = pl.Series([one.tolist() if hasattr(one, "tolist") else one for one in cells], dtype=pl.Object)
         else:
             column = pl.Series(values)
         if (

@@ -194,3 +194,39 @@ def test_no_cell_is_lost_whatever_the_names_and_values(seed):
         knowledge.map(sources)
         values = knowledge.query("SELECT ?o { ?s ?p ?o FILTER isLiteral(?o) }")["o"]
         assert sorted(values) == sorted(cell for row in frame.rows() for cell in row)
+
+
+def test_keys_that_a_data_frame_saved_as_floats_still_link(mapped):
+    assert mapped(SHOP | {"orders.csv": SHOP["orders.csv"].replace("10,1,", "10.0,1.0,")}) == SHOP_FACTS
+    assert "<t/1> a <T>" in mapped({"t.json": '[{"id": 1.0}]'})
+
+
+def test_counts_and_tables_of_one_kind_are_not_links(mapped):
+    found = mapped({"customers.csv": "id,orders,phone\n1,10,555 123 456\n", "orders.csv": "id\n10\n"})
+    assert {'<customers/1> <orders> "10"^^<integer>', '<customers/1> <phone> "555 123 456"'} <= found
+    found = mapped({"jan.csv": "town,n\nOslo,1\n", "feb.csv": "town,n\nOslo,2\n"})
+    assert [line for line in found if "<jan/" in line and "<feb/" in line] == []
+
+
+def test_a_cell_that_keeps_a_column_from_being_numbers_is_noted():
+    table = {"t.csv": b"id,n\n1,5\n2,n/a\n3,7\n"}
+    (note,) = KnowledgeGraph().map(table).notes
+    assert note.startswith("t.csv, row 3, column 'n': 'n/a' keeps")
+    assert "xsd:integer" in KnowledgeGraph().map(table, nulls=["n/a"]).draft.rpartition('"n"')[2]
+
+
+@pytest.mark.parametrize("table", ["1,Ada\n2,Bo\n", "Ada,2025-01-31\nBo,2025-01-30\n", "http://a/1,x\nhttp://a/2,y\n"])
+def test_a_sheet_without_a_header_is_refused(mapped, table):
+    with pytest.raises(InputError, match="no header"):
+        mapped({"t.csv": table})
+
+
+def test_years_may_head_columns(mapped):
+    assert '<t/Oslo> <2024> "7"^^<integer>' in mapped({"t.csv": "town,2024,2025\nOslo,7,8\n"})
+
+
+def test_json_in_another_encoding(mapped):
+    table = {"t.json": '[{"id": "Ñ"}]'.encode("cp1252")}
+    with pytest.raises(InputError, match="give its encoding"):
+        mapped(table)
+    assert "<t/Ñ> a <T>" in mapped(table, encoding="cp1252")

@@ -208,3 +208,9 @@ def test_iri_checks_agree_with_the_parser():
 def test_templates_read_back():
     template = Template(("a{\\", "}", ""), ("x}y", "z\\"))
     assert Template.parse(str(template)) == template
+
+
+def test_a_json_reference_that_picks_nothing_is_noted(prefixes):
+    mapping = one('rml:reference "agee"', source='rml:source "t.json" ; rml:iterator "$.people[*]"')
+    done = KnowledgeGraph().map({"t.json": PEOPLE.encode()}, mapping_text=prefixes + mapping)
+    assert done.notes == ("t.json: no row has a value for agee",)

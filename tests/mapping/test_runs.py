@@ -50,6 +50,7 @@ def test_the_guard_rejects_a_mapping_whole(cli, prefixes):
         "[] sh:targetSubjectsOf :v ; sh:path :v ; sh:maxCount 1 ."
     )
     assert cli("guard", "on", "--shapes", "s.ttl").exit_code == 0
+    assert cli("map", "t.csv", "--mapping", "m.ttl", "--dry-run").exit_code == 1
     assert cli("map", "t.csv", "--mapping", "m.ttl").exit_code == 1
     assert cli("export", "--format", "nt").stdout.count("urn:p:1") == 0
 
@@ -77,6 +78,7 @@ def test_sources_by_folder_pipe_and_another_name(cli, prefixes):
         ("a.xlsx", b"PK\3\4 no", "workbook"),
         ("a.xml", b"<a/>", "XML is not supported"),
         ("a.csv", b"", "empty"),
+        ("a.jsonl", b"", "empty"),
         ("missing.csv", None, "no file"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

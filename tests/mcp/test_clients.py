@@ -115,7 +115,7 @@ def test_files_are_served_and_a_slow_query_is_stopped(store):
 def test_the_operator_may_allow_writes_over_standard_input(store):
     names, texts = session(command("--allow-writes"), ("update", {"update": INSERT}))
     assert "update" in names
-    assert texts == ["Revision 2: 1 triples added, 0 removed."]
+    assert texts == ["Revision 2: 1 added, 0 removed."]
 
 
 def test_allowed_writes_over_http_still_need_the_token(store):
