@@ -85,11 +85,11 @@ def _check(graph: KnowledgeGraph, limit: int) -> dict[str, Any]:
 
 
 def _expand(graph: KnowledgeGraph, query: str) -> str:
-    return graph.expand_patterns(query)
+    return graph.pattern_expand(query)
 
 
 def _add_rule(graph: KnowledgeGraph, name: str, query: str) -> dict[str, Any]:
-    return graph.add_rule(name, query).to_json()
+    return graph.rule_add(name, query).to_json()
 
 
 @router.get("/reason", response_model=ReasoningStatus)
@@ -123,37 +123,37 @@ def check_dl(graph: Writer, dl: bool = False, limit: Annotated[int, Query(ge=0)]
 
 
 @router.get("/pattern", response_model=list[Pattern])
-def patterns(graph: Graph) -> list[dict[str, Any]]:
-    return [pattern.to_json() for pattern in graph.patterns()]
+def pattern_list(graph: Graph) -> list[dict[str, Any]]:
+    return [pattern.to_json() for pattern in graph.pattern_list()]
 
 
 @router.post("/pattern", response_model=Pattern)
-def add_pattern(graph: Writer, pattern: Pattern) -> dict[str, Any]:
-    return graph.add_pattern(pattern.property, pattern.path).to_json()
+def pattern_add(graph: Writer, pattern: Pattern) -> dict[str, Any]:
+    return graph.pattern_add(pattern.property, pattern.path).to_json()
 
 
 @router.delete("/pattern", response_model=list[Pattern])
-def remove_pattern(graph: Writer, property: str, path: str | None = None) -> list[dict[str, Any]]:
-    return [pattern.to_json() for pattern in graph.remove_pattern(property, path)]
+def pattern_remove(graph: Writer, property: str, path: str | None = None) -> list[dict[str, Any]]:
+    return [pattern.to_json() for pattern in graph.pattern_remove(property, path)]
 
 
 @router.post("/pattern/expand")
-async def expand_patterns(workers: Workers, request: QueryText) -> QueryText:
+async def pattern_expand(workers: Workers, request: QueryText) -> QueryText:
     """A query with its patterns spelt out, as plain SPARQL."""
     return QueryText(query=await workers.call(_expand, request.query))
 
 
 @router.get("/rule", response_model=list[Rule])
-def rules(graph: Graph) -> list[dict[str, Any]]:
-    return [rule.to_json() for rule in graph.rules()]
+def rule_list(graph: Graph) -> list[dict[str, Any]]:
+    return [rule.to_json() for rule in graph.rule_list()]
 
 
 @router.post("/rule", response_model=Rule)
-async def add_rule(_: Writer, workers: Workers, rule: Rule) -> dict[str, Any]:
+async def rule_add(_: Writer, workers: Workers, rule: Rule) -> dict[str, Any]:
     """Add a rule, or replace the one of that name."""
     return await workers.call(_add_rule, rule.name, rule.query)
 
 
 @router.delete("/rule", status_code=204)
-def remove_rule(graph: Writer, name: str) -> None:
-    graph.remove_rule(name)
+def rule_remove(graph: Writer, name: str) -> None:
+    graph.rule_remove(name)

@@ -83,7 +83,7 @@ def _report(graph: KnowledgeGraph, arguments: dict[str, Any], format: str, limit
 
 
 def _draft(graph: KnowledgeGraph, classes: list[str], min_support: float) -> str:
-    return graph.infer_shapes(classes, min_support=min_support).turtle()
+    return graph.shapes_infer(classes, min_support=min_support).turtle()
 
 
 @router.post("/validate", response_model=ValidationReport)
@@ -98,7 +98,7 @@ async def validate(workers: Workers, request: ValidateRequest | None = None) -> 
 @router.get("/guard")
 def guard_status(graph: Graph) -> GuardStatus:
     """Whether writes are guarded."""
-    policy = graph.guard_policy
+    policy = graph.guard_status()
     return GuardStatus(on=policy is not None, fail_on=policy.fail_on if policy else None, existing=None)
 
 
@@ -113,7 +113,7 @@ async def guard(graph: Writer, workers: Workers, request: GuardRequest) -> Guard
 
 
 @router.get("/shapes/infer", response_class=Response, responses={200: {"content": {"text/turtle": {}}}})
-async def infer_shapes(
+async def shapes_infer(
     workers: Workers,
     classes: Annotated[list[str] | None, Query(alias="class", description="Draft for these classes only.")] = None,
     min_support: Annotated[float, Query(gt=0, le=1)] = 1.0,

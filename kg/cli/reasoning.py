@@ -125,7 +125,7 @@ def check(
 
 
 @pattern.command("add")
-def add_pattern(
+def pattern_add(
     property: PropertyArgument,
     path: Annotated[str, typer.Argument(metavar="PATH", help="A SPARQL property path; for sameValue, a property.")],
     message: MessageOption = None,
@@ -133,12 +133,12 @@ def add_pattern(
 ) -> None:
     """Let queries on a property also find what a path connects."""
     graph = writing(store)
-    added = graph.add_pattern(property, path, message=message)
+    added = graph.pattern_add(property, path, message=message)
     note(f"{graph.prefixes.shorten(added.property)} now also matches {added.shown(graph.prefixes.shorten)}")
 
 
 @pattern.command("remove")
-def remove_pattern(
+def pattern_remove(
     property: PropertyArgument,
     path: Annotated[str | None, typer.Argument(metavar="[PATH]", help="Only the pattern with this path.")] = None,
     message: MessageOption = None,
@@ -146,17 +146,17 @@ def remove_pattern(
 ) -> None:
     """Remove a property's patterns."""
     graph = reading(store)
-    for gone in graph.remove_pattern(property, path, message=message):
+    for gone in graph.pattern_remove(property, path, message=message):
         note(f"{graph.prefixes.shorten(gone.property)} no longer matches {gone.shown(graph.prefixes.shorten)}")
 
 
 @pattern.command("list")
-def list_patterns(
+def pattern_list(
     at: AtOption = None, store: StoreOption = None, data: DataOption = None, json: JsonOption = False
 ) -> None:
     """List the patterns."""
     graph = reading(store, data)
-    found, shorten = graph.patterns(at), graph.prefixes.shorten
+    found, shorten = graph.pattern_list(at), graph.prefixes.shorten
     if json:
         json_lines(found)
     elif found:
@@ -174,13 +174,13 @@ def expand(
 ) -> None:
     """Print a query with its patterns spelt out, as plain SPARQL for any endpoint."""
     graph = reading(store, data)
-    names = {name: one.property for one in graph.patterns(at) for name in one.names(graph.prefixes.shorten)}
+    names = {name: one.property for one in graph.pattern_list(at) for name in one.names(graph.prefixes.shorten)}
     text = f"SELECT ?s ?o {{ ?s {names[source]} ?o }}" if source in names else graph.query_text(source)
-    print(graph.expand_patterns(text, at))
+    print(graph.pattern_expand(text, at))
 
 
 @rule.command("add")
-def add_rule(
+def rule_add(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The rule's name. With a file alone, the file's name.")],
     source: Annotated[
         str | None, typer.Argument(metavar="[TEXT|FILE]", help="A CONSTRUCT query, or - for standard input.")
@@ -193,7 +193,7 @@ def add_rule(
         raise InputError("give a name and a CONSTRUCT query, or a file that holds one")
     graph = writing(store)
     text = sys.stdin.read() if source == "-" else graph.query_text(source or name)
-    added = graph.add_rule(name if source else Path(name).stem, text, message=message)
+    added = graph.rule_add(name if source else Path(name).stem, text, message=message)
     status = graph.reasoning()
     if status.profile == "off":
         note(f"added the rule {added.name}; reasoning is off, and `kg reason` turns it on")
@@ -202,22 +202,22 @@ def add_rule(
 
 
 @rule.command("remove")
-def remove_rule(
+def rule_remove(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The rule's name.")],
     message: MessageOption = None,
     store: StoreOption = None,
 ) -> None:
     """Remove a rule, and what only it inferred."""
-    report_write(reading(store).remove_rule(name, message=message))
+    report_write(reading(store).rule_remove(name, message=message))
 
 
 @rule.command("list")
-def list_rules(
+def rule_list(
     at: AtOption = None, store: StoreOption = None, data: DataOption = None, json: JsonOption = False
 ) -> None:
     """Print the rules."""
     graph = reading(store, data)
-    found = graph.rules(at)
+    found = graph.rule_list(at)
     if json:
         json_lines(found)
     elif found:

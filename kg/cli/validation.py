@@ -111,26 +111,25 @@ def guard_on(
     from kg.shacl.rendering import remarks
 
     graph = writing(store) if shapes else reading(store)
-    report = graph.guard(True, shapes, shapes_graphs=shapes_graph or (), fail_on=fail_on, skip_bad=skip_bad)
-    if report is not None:
-        for remark in remarks(report, idle=len(graph) > 0):
-            output.note(remark)
-        if not report.conforms:
-            output.note(f"Already there, and blocking nothing: {counted(len(report), 'result')}; see `kg validate`.")
-    output.note(f"The guard is on, {graph.guard_policy}.")
+    report = graph.guard_on(shapes, shapes_graphs=shapes_graph or (), fail_on=fail_on, skip_bad=skip_bad)
+    for remark in remarks(report, idle=len(graph) > 0):
+        output.note(remark)
+    if not report.conforms:
+        output.note(f"Already there, and blocking nothing: {counted(len(report), 'result')}; see `kg validate`.")
+    output.note(f"The guard is on, {graph.guard_status()}.")
 
 
 @guard.command("off")
 def guard_off(store: StoreOption = None) -> None:
     """Accept writes without validating them."""
-    reading(store).guard(False)
+    reading(store).guard_off()
     output.note("The guard is off.")
 
 
 @guard.command("status")
 def guard_status(as_json: JsonOption = False, store: StoreOption = None) -> None:
     """Say whether the guard is on, and what it enforces."""
-    policy = reading(store).guard_policy
+    policy = reading(store).guard_status()
     if as_json:
         output.json_lines([{"on": policy is not None, "fail_on": policy and policy.fail_on}])
     else:
@@ -154,6 +153,6 @@ def infer(
     """Draft shapes from the data as Turtle, each constraint with its support."""
     import json
 
-    draft = reading(store, data).infer_shapes(classes or (), min_support=min_support, at=at)
+    draft = reading(store, data).shapes_infer(classes or (), min_support=min_support, at=at)
     lines = (json.dumps(each.to_json(), ensure_ascii=False) + "\n" for each in draft)
     _emit("".join(lines) if as_json else draft.turtle(), out)

@@ -113,7 +113,7 @@ class Reasoning(Core):
             transaction.add(quads.join(told, on=["s", "p", "o"], how="anti"))
         return transaction.result
 
-    def add_pattern(self, property: str, path: str, *, message: str | None = None) -> Pattern:
+    def pattern_add(self, property: str, path: str, *, message: str | None = None) -> Pattern:
         """Declare a property equivalent to a SPARQL property path, such as `ex:wrote/^ex:wrote`.
 
         The property `related` says that the path's ends belong together. With `sameValue`, `path` is one property,
@@ -129,7 +129,7 @@ class Reasoning(Core):
             transaction.add(quad_frame([pattern.quad()]))
         return pattern
 
-    def remove_pattern(self, property: str, path: str | None = None, *, message: str | None = None) -> list[Pattern]:
+    def pattern_remove(self, property: str, path: str | None = None, *, message: str | None = None) -> list[Pattern]:
         """Remove a property's patterns, or only the one with this path. Returns them."""
         from kg.reason.patterns import SAME_VALUE
         from kg.sparql import parse_path
@@ -139,29 +139,29 @@ class Reasoning(Core):
         parsed = path and parse_path(path, prefixes=self.prefixes)
         with self.transaction(message or "remove a pattern") as transaction:
             if term == SAME_VALUE:
-                gone = [one for one in self.patterns() if one.is_same_value() and parsed in (None, one.shared())]
+                gone = [one for one in self.pattern_list() if one.is_same_value() and parsed in (None, one.shared())]
             else:
-                gone = [one for one in self.patterns() if one.property == term and parsed in (None, one.path)]
+                gone = [one for one in self.pattern_list() if one.property == term and parsed in (None, one.path)]
             if not gone:
                 raise NotFoundError(f"there is no such pattern for {property}; `kg pattern list` shows them")
             transaction.remove(quad_frame(pattern.quad() for pattern in gone))
         return gone
 
-    def patterns(self, at: int | None = None) -> list[Pattern]:
+    def pattern_list(self, at: int | None = None) -> list[Pattern]:
         """The patterns, by property."""
         from kg.reason.patterns import patterns
 
         return list(patterns(self.snapshot(at)))
 
-    def expand_patterns(self, query: str, at: int | None = None) -> str:
+    def pattern_expand(self, query: str, at: int | None = None) -> str:
         """A query's text with its patterns spelt out, in plain SPARQL that any endpoint can run."""
         from kg.reason.expansion import has_aliases, portable, with_patterns
         from kg.sparql import parse_query
 
         parsed = parse_query(query, prefixes=self.prefixes)
-        return portable(with_patterns(parsed, tuple(self.patterns(at)), has_aliases(self.view(at))), self.prefixes)
+        return portable(with_patterns(parsed, tuple(self.pattern_list(at)), has_aliases(self.view(at))), self.prefixes)
 
-    def add_rule(self, name: str, construct: str | os.PathLike[str], *, message: str | None = None) -> UserRule:
+    def rule_add(self, name: str, construct: str | os.PathLike[str], *, message: str | None = None) -> UserRule:
         """Add or replace a rule: a SPARQL CONSTRUCT query, as text or as a `Path`, whose results become inferences."""
         from kg.reason.custom import UserRule
         from kg.sparql import parse_query
@@ -171,20 +171,20 @@ class Reasoning(Core):
         text = construct if isinstance(construct, str) else read_text(Path(construct))
         rule = UserRule.checked(name, parse_query(text, prefixes=self.prefixes))
         with self.transaction(message or "add a rule") as transaction:
-            transaction.remove(quad_frame(old.quad() for old in self.rules() if old.name == name))
+            transaction.remove(quad_frame(old.quad() for old in self.rule_list() if old.name == name))
             transaction.add(quad_frame([rule.quad()]))
         return rule
 
-    def remove_rule(self, name: str, *, message: str | None = None) -> Revision:
+    def rule_remove(self, name: str, *, message: str | None = None) -> Revision:
         """Remove a rule, and with it what only it inferred."""
         from kg.store.columns import quad_frame
 
         with self.transaction(message or "remove a rule") as transaction:
-            if not transaction.remove(quad_frame(rule.quad() for rule in self.rules() if rule.name == name)):
+            if not transaction.remove(quad_frame(rule.quad() for rule in self.rule_list() if rule.name == name)):
                 raise NotFoundError(f"there is no rule named {name!r}; `kg rule list` shows them")
         return transaction.result
 
-    def rules(self, at: int | None = None) -> list[UserRule]:
+    def rule_list(self, at: int | None = None) -> list[UserRule]:
         """Your own rules, by name."""
         from kg.reason.custom import user_rules
 

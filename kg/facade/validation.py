@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from kg.errors import InputError, NotFoundError
 from kg.facade.core import Core
@@ -57,17 +57,16 @@ class Validation(Core):
             data, found, fail_on=fail_on, inferred=inferred, language=language, prefixes=prefixes, timeout=timeout
         )
 
-    def guard(
+    def guard_on(
         self,
-        on: bool | str = True,
         shapes: ShapeFiles = None,
         *,
         shapes_text: str | None = None,
         shapes_graphs: Iterable[str] = (),
         fail_on: str = "violation",
         skip_bad: bool = False,
-    ) -> Report | None:
-        """From now on reject any write that would add a violation, or with `on=False` stop doing so.
+    ) -> Report:
+        """From now on reject any write that would add a violation.
 
         Shapes from files or text are copied into the store. Otherwise the guard follows the shapes that the store
         holds. Returns the report of the results that are already there, which will block nothing.
@@ -76,20 +75,27 @@ class Validation(Core):
         from kg.shacl.guard import Policy
         from kg.shacl.report import level_named
 
-        if on not in (True, False, "on", "off"):
-            raise InputError(f"the guard is either on or off, not {on!r}")
-        if on in (False, "off"):
-            self.store.set_state("guard", None)
-            return None
-        graphs = tuple(shapes_graphs)
+        graphs = (shapes_graphs,) if isinstance(shapes_graphs, str) else tuple(shapes_graphs)
         with self.transaction() as transaction:
             found, prefixes = self._shapes(self.snapshot(), shapes, shapes_text, graphs, skip_bad)
             policy = Policy(None, tuple(map(self.term, graphs)), level_named(fail_on), skip_bad)
             transaction.set_state("guard", asdict(policy.copying(found, prefixes) if shapes or shapes_text else policy))
             return validate(self.snapshot(), found, fail_on=fail_on, language=self.settings.language, prefixes=prefixes)
 
-    @property
-    def guard_policy(self) -> Policy | None:
+    def guard_off(self) -> None:
+        """Accept writes without validating them."""
+        self.store.set_state("guard", None)
+
+    def guard(self, on: bool | str = True, shapes: ShapeFiles = None, **options: Any) -> Report | None:
+        """`guard_on` or `guard_off`, by the command's verb."""
+        if on not in (True, False, "on", "off"):
+            raise InputError(f"the guard is either on or off, not {on!r}")
+        if on in (True, "on"):
+            return self.guard_on(shapes, **options)
+        self.guard_off()
+        return None
+
+    def guard_status(self) -> Policy | None:
         """What the guard enforces; None while it is off."""
         if not (state := self.store.state.get("guard")):
             return None
@@ -97,7 +103,7 @@ class Validation(Core):
 
         return Policy(**{**state, "graphs": tuple(state["graphs"])})
 
-    def infer_shapes(self, classes: Iterable[str] = (), *, min_support: float = 1.0, at: int | None = None) -> Draft:
+    def shapes_infer(self, classes: Iterable[str] = (), *, min_support: float = 1.0, at: int | None = None) -> Draft:
         """Draft shapes for some classes, or all, with the constraints that hold for at least that share of the data."""
         from kg.shacl.infer import infer_shapes
 
@@ -110,7 +116,7 @@ class Validation(Core):
             guard.vet(change, self.prefixes, self.settings.language, self.settings.timeout)
 
     def _current_guard(self) -> Guard | None:
-        if (policy := self.guard_policy) is None:
+        if (policy := self.guard_status()) is None:
             return None
         from kg.shacl.guard import Guard
 

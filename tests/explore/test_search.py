@@ -75,7 +75,7 @@ def test_unknown_words_are_reported_with_near_spellings(institute):
 def test_a_pattern_counts_as_one_link(institute, foci):
     assert all(answer.missing for answer in institute.search("Studer cooperator"))
     apart = institute.search("Studer Vianu")[0]
-    institute.add_pattern(
+    institute.pattern_add(
         "http://example.org/cooperateWith", "<http://example.org/publication>/^<http://example.org/publication>"
     )
     assert sorted(foci(institute.search("Studer cooperator"))) == ["jose", "victor"]
@@ -83,7 +83,7 @@ def test_a_pattern_counts_as_one_link(institute, foci):
 
 
 def test_a_pattern_may_define_a_new_one_way_property(institute):
-    institute.add_pattern(
+    institute.pattern_add(
         "http://example.org/expertise", "<http://example.org/publication>/<http://example.org/isAbout>"
     )
     triple = "<http://example.org/victor>", "<http://example.org/expertise>", "<http://example.org/db>"
@@ -151,5 +151,5 @@ def test_studers_cooperators_on_aifb(data):
     coauthors = set(snapshot.subjects(f"<{SWRC}publication>", papers)) - {studer}
     assert len(coauthors) == 201
     assert not coauthors & {answer.focus.term for answer in aifb.search("Studer cooperator")}
-    aifb.add_pattern(f"{SWRC}cooperateWith", f"<{SWRC}publication>/^<{SWRC}publication>")
+    aifb.pattern_add(f"{SWRC}cooperateWith", f"<{SWRC}publication>/^<{SWRC}publication>")
     assert {answer.focus.term for answer in aifb.search("Studer cooperator", limit=500)} == coauthors

@@ -83,7 +83,7 @@ def test_preferences(graph, parts, method):
 def test_same_as_and_stored_patterns_are_standing_preferences(graph, parts):
     towns = graph(f"{clique('a', 5)} {clique('b', 5)} :alias owl:sameAs :a0 . :a1 :twin :b1 .")
     assert {"alias", "a0"} <= parts(towns.themes())[0]
-    towns.add_pattern("ol:related", "<http://example.org/twin>")
+    towns.pattern_add("ol:related", "<http://example.org/twin>")
     assert any({"a1", "b1"} <= part for part in parts(towns.themes()))
 
 

@@ -21,11 +21,11 @@ def pairs(graph, where, **options):
 
 def test_the_four_kinds_of_the_paper(graph):
     knowledge = graph(PAPERS)
-    knowledge.add_pattern(":with", ":wrote/^:wrote")
-    knowledge.add_pattern("related", "(owl:sameAs|^owl:sameAs)+")
-    knowledge.add_pattern("related", ":advisor")
-    knowledge.add_pattern("sameValue", ":land")
-    knowledge.add_pattern(":about", ":about/(owl:sameAs|^owl:sameAs)+")
+    knowledge.pattern_add(":with", ":wrote/^:wrote")
+    knowledge.pattern_add("related", "(owl:sameAs|^owl:sameAs)+")
+    knowledge.pattern_add("related", ":advisor")
+    knowledge.pattern_add("sameValue", ":land")
+    knowledge.pattern_add(":about", ":about/(owl:sameAs|^owl:sameAs)+")
     assert pairs(knowledge, "?a :with ?b") == ["ann bob", "bob ann", "cy di"]
     assert pairs(knowledge, ":db ol:related ?b") == ["database", "dbms"]
     assert pairs(knowledge, ":ann ol:related ?b") == ["cy"]
@@ -35,12 +35,12 @@ def test_the_four_kinds_of_the_paper(graph):
     assert {leaf.triple[1] for leaf in knowledge.why(":bob", ":with", ":ann").asserted()} == {EX.wrote}
     assert len(knowledge.why(":p1", ":about", ":dbms").premises) == 3
     assert knowledge.why(":ann", ":with", ":ann") is None
-    assert [one.property for one in knowledge.remove_pattern("sameValue", ":land")] == [OL["sameValue.land"]]
+    assert [one.property for one in knowledge.pattern_remove("sameValue", ":land")] == [OL["sameValue.land"]]
 
 
 def test_no_one_is_their_own_co_author_under_another_name(graph):
     knowledge = graph(":ann :wrote :p ; owl:sameAs :anne . :bob :wrote :p .")
-    knowledge.add_pattern(":with", ":wrote/^:wrote")
+    knowledge.pattern_add(":with", ":wrote/^:wrote")
     knowledge.reason()
     assert pairs(knowledge, ":anne :with ?b") == ["bob"]
     assert knowledge.why(":anne", ":with", ":ann") is None
@@ -48,13 +48,13 @@ def test_no_one_is_their_own_co_author_under_another_name(graph):
 
 def test_patterns_have_history_and_feed_rules(graph):
     knowledge = graph(PAPERS)
-    knowledge.add_pattern(":with", ":wrote/^:wrote")
-    knowledge.add_rule("social", "CONSTRUCT { ?a a :Social } { ?a :with ?b }")
+    knowledge.pattern_add(":with", ":wrote/^:wrote")
+    knowledge.rule_add("social", "CONSTRUCT { ?a a :Social } { ?a :with ?b }")
     assert pairs(knowledge, "?a a :Social") == ["ann", "bob", "cy"]
     assert {leaf.triple[1] for leaf in knowledge.why(":bob", "a", ":Social").asserted()} == {EX.wrote}
     assert pairs(knowledge, ":bob :with ?b", at=1) == []
     knowledge.revert(2)
-    assert knowledge.patterns() == []
+    assert knowledge.pattern_list() == []
     assert pairs(knowledge, "?a a :Social") == ["ann", "cy"]
 
 
@@ -62,7 +62,7 @@ def test_a_widely_shared_value_builds_no_clique(graph):
     knowledge = graph(':x5 :name "five" .')
     with knowledge.transaction() as transaction:
         transaction.add(quad_frame((EX[f"x{at}"], EX.land, EX.fr) for at in range(100_000)))
-    knowledge.add_pattern("sameValue", ":land")
+    knowledge.pattern_add("sameValue", ":land")
     assert len(knowledge.view()) == 100_002
     assert len(knowledge.query('SELECT * { ?a :name "five" OPTIONAL { ?a ol:sameValue.land ?b } }')) == 99_999
 
@@ -99,12 +99,12 @@ def test_queries_answer_as_if_the_matches_were_stored_here_and_elsewhere(graph, 
     stored, patterned = graph(turtle(edges | {"with": shared, "wider": wider})), graph(turtle(edges))
     elsewhere = ox.Store()
     elsewhere.load(patterned.export(format="nt"), ox.RdfFormat.N_TRIPLES)
-    patterned.add_pattern(":with", ":p/^:p")
-    patterned.add_pattern(":wider", ":with/:q")
+    patterned.pattern_add(":with", ":p/^:p")
+    patterned.pattern_add(":wider", ":with/:q")
     for where in QUERIES:
         expected = pairs(stored, where)
         assert pairs(patterned, where) == expected, where
-        assert len(list(elsewhere.query(patterned.expand_patterns(f"SELECT * {{ {where} }}")))) == len(expected), where
+        assert len(list(elsewhere.query(patterned.pattern_expand(f"SELECT * {{ {where} }}")))) == len(expected), where
 
 
 def test_commands(cli, tmp_path):
@@ -123,4 +123,4 @@ def test_an_unreadable_pattern_is_not_stored():
     knowledge = KnowledgeGraph()
     with pytest.raises(InputError):
         knowledge.update('INSERT DATA { GRAPH <urn:ontoloom:patterns> { <urn:p> ol:equivalentPath "((" } }')
-    assert knowledge.patterns() == []
+    assert knowledge.pattern_list() == []

@@ -93,7 +93,7 @@ def test_incremental_equals_from_scratch(seed, tmp_path):
         transaction.add(quad_frame(triples(draw, 4, 6)))
     if seed % 7 == 0:
         for name, rule in RULES.items():
-            graph.add_rule(name, rule)
+            graph.rule_add(name, rule)
     graph.reason(profile)
     for _ in range(10):
         if draw.random() < 0.3:

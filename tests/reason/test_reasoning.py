@@ -188,20 +188,20 @@ FAMILY += " :Minor rdfs:subClassOf :Ward ."
 def test_rules(graph, rule, query, expected):
     knowledge = graph(FAMILY)
     knowledge.reason()
-    knowledge.add_rule("mine", rule)
+    knowledge.rule_add("mine", rule)
     assert names(knowledge, f"SELECT * {{ {query} }}") == expected
     for triple in knowledge.query("SELECT * { GRAPH <urn:ontoloom:inferred> { ?s ?p ?o } }").terms.rows():
         proof = knowledge.why(*triple)
         assert "rule:mine" in {step.rule for step in proof.steps()}
         assert proof.asserted() or "blue" in rule
-    knowledge.remove_rule("mine")
+    knowledge.rule_remove("mine")
     assert names(knowledge, f"SELECT * {{ {query} }}") == []
 
 
 def test_absence_is_tested_after_other_rules_and_follows_inserts(graph):
     knowledge = graph(FAMILY)
-    knowledge.add_rule("a", "CONSTRUCT { ?x a :Child } { ?x :age [] FILTER NOT EXISTS { ?x a :Root } }")
-    knowledge.add_rule("b", "CONSTRUCT { ?x a :Root } { ?x :age [] FILTER NOT EXISTS { ?x :parent [] } }")
+    knowledge.rule_add("a", "CONSTRUCT { ?x a :Child } { ?x :age [] FILTER NOT EXISTS { ?x a :Root } }")
+    knowledge.rule_add("b", "CONSTRUCT { ?x a :Root } { ?x :age [] FILTER NOT EXISTS { ?x :parent [] } }")
     assert names(knowledge, "SELECT * { ?x a :Child }") == ["ann", "bob"]
     knowledge.update("INSERT DATA { :cy :parent :di }")
     assert names(knowledge, "SELECT * { ?x a :Root }") == []
@@ -223,10 +223,10 @@ def test_absence_is_tested_after_other_rules_and_follows_inserts(graph):
 def test_a_bad_rule_changes_nothing(graph, rule, error, words):
     knowledge = graph(FAMILY)
     with pytest.raises(error, match=words):
-        knowledge.add_rule("bad", rule)
-    assert (knowledge.store.revision, knowledge.rules()) == (1, [])
+        knowledge.rule_add("bad", rule)
+    assert (knowledge.store.revision, knowledge.rule_list()) == (1, [])
     with pytest.raises(NotFoundError):
-        knowledge.remove_rule("bad")
+        knowledge.rule_remove("bad")
 
 
 def test_the_size_limit_refuses_reasoning_and_writes(pets, monkeypatch):
