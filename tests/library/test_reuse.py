@@ -63,6 +63,12 @@ def test_lists_as_people_save_them(tmp_path, name, text):
     assert read_terms(tmp_path / name) == ["liver", "bile duct"]
 
 
+@pytest.mark.parametrize("terms", [["price", "label", "term", "id"], ["label", "price"], ["1,2-dichloroethane"]])
+def test_a_plain_list_loses_no_term_that_looks_like_a_header_or_a_row(tmp_path, terms):
+    (tmp_path / "t.txt").write_text("\n".join(terms))
+    assert read_terms(tmp_path / "t.txt") == terms
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_best_spans_equal_an_exhaustive_search(seed):
     chance = random.Random(seed)

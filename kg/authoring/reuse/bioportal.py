@@ -102,7 +102,7 @@ class BioPortal:
             time.sleep(delay)
         if response.status_code == 401:
             raise InputError(f"{host} does not accept the BioPortal key")
-        if optional and response.status_code in (403, 404):
+        if optional and response.status_code in (400, 403, 404):
             return None
         if not response.is_success:
             raise InputError(f"{host} answered {response.status_code} {response.reason_phrase} for {url.path}")

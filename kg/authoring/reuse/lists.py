@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
@@ -46,18 +46,22 @@ def _listed(path: Path) -> Iterable[str]:
     filled = [line for line in lines if line.strip()]
     if filled and filled[0].lstrip().startswith("{"):
         return _records(lines, name)
-    if any(_is_header(re.split("[,;\t]", line.replace('"', ""))) for line in filled[:5]):
+    opening = [re.split("[,;\t]", line.replace('"', "")) for line in filled[:5]]
+    # Further down a plain list, "term" is a term.
+    is_csv = path.suffix.lower() == ".csv"
+    if any(_is_header(cells) for at, cells in enumerate(opening) if at == 0 or len(cells) > 1 or is_csv):
         return _column(content, name)
     plain = [kept for line in filled if (kept := re.sub(r"(^|\s)#.*", "", line).strip())]
     if len(plain) == 1 and "\t" not in plain[0]:
-        return re.split("[,;]", plain[0])
-    if path.suffix.lower() == ".csv":
+        return re.split(r";|,(?!\d)", plain[0])
+    if is_csv:
         return _column(content, name)
     return [line.partition("\t")[0] for line in plain]
 
 
-def _is_header(cells: Iterable[str]) -> bool:
-    return any(cell.strip().lower() in _HEADERS for cell in cells)
+def _is_header(cells: Sequence[str]) -> bool:
+    """Alone on a line, "id" and "label" are more likely terms than headers."""
+    return any(cell.strip().lower() in (_HEADERS if len(cells) > 1 else _HEADERS[:-2]) for cell in cells)
 
 
 def _column(content: bytes, name: str) -> list[str]:

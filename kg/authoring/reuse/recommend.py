@@ -18,6 +18,7 @@ CRITERIA = ("coverage", "acceptance", "detail", "specialisation")
 MAX_SET_SIZE = 8
 _ENOUGH_SYNONYMS, _ENOUGH_PROPERTIES = 3, 17
 _SET_MEMBERS, _SETS_KEPT = 25, 10
+_ROWS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -139,11 +140,16 @@ class Recommender:
         return found.with_columns(score=self._total.round(6))
 
     def _set_scores(self, candidates: list[tuple[int, ...]]) -> pl.DataFrame:
-        """A member's other scores count in proportion to the coverage that it brings."""
+        """The sets in which every member is used, best first. A few at a time, so that memory stays bounded."""
         rows = [(number, id, rank) for number, one in enumerate(candidates) for rank, id in enumerate(one)]
         members = pl.DataFrame(rows, schema={"set": pl.UInt32, "g": pl.UInt32, "rank": pl.UInt32}, orient="row")
         spans = self._matches.group_by("g", "term", "first", "last", "whole").agg(pl.col("score").max())
-        offered = members.join(spans, on="g").sort("rank")
+        step = max(_ROWS_AT_ONCE // max(spans.height, 1), 1) * len(candidates[0])
+        found = pl.concat(self._scored(some.join(spans, on="g").sort("rank")) for some in members.iter_slices(step))
+        return found.filter(pl.col("used") == len(candidates[0])).sort("score", "set", descending=[True, False])
+
+    def _scored(self, offered: pl.DataFrame) -> pl.DataFrame:
+        """A member's other scores count in proportion to the coverage that it brings."""
         chosen = best_spans(offered, "set", "term").join(self._singles.select("g", *CRITERIA[1:]), on="g")
         whole = offered.filter("whole").group_by("set").agg(terms=pl.col("term").n_unique())
         worth = pl.col("score")
@@ -152,8 +158,7 @@ class Recommender:
             coverage=worth.sum() / self._possible["possible"].sum(),
             used=pl.col("g").n_unique(),
         )
-        found = found.filter(pl.col("used") == len(candidates[0])).join(whole, on="set", how="left").fill_null(0)
-        return found.with_columns(score=self._total.round(6)).sort("score", "set", descending=[True, False])
+        return found.join(whole, on="set", how="left").fill_null(0).with_columns(score=self._total.round(6))
 
     def _recommendation(self, ids: Sequence[int], row: Mapping[str, Any]) -> Recommendation:
         records = [self._shelf.holdings[id] for id in ids]
