@@ -5,10 +5,10 @@ in the rows that say so; the figures are for the others. The GSC+ file is too sm
 """
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.data import REAL
@@ -56,24 +56,26 @@ def row(corpus: str, linker: str, scores: Scores) -> None:
     print(f"| {corpus} | {linker} | {figures} |", flush=True)
 
 
-def oaklib(ontology: str, documents: list[Document], allowed: set[str] | None = None) -> Scores:
+def oaklib(corpus: str, ontology: str, documents: list[Document], allowed: set[str] | None = None) -> None:
+    """oaklib gives only a name's first occurrence in a text, so a second row credits it with the others."""
     with tempfile.TemporaryDirectory() as scratch:
         texts = Path(scratch, "texts.jsonl")
         texts.write_text("".join(json.dumps({"text": document.text}) + "\n" for document in documents))
         command = oaklib_command(Bench(Path(scratch)), LINKING / ontology, texts)
         lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
-    unscored = Mention(0, 0, "", None, None, 1.0)
-    return score(
-        LinkedDocument(
-            document,
-            tuple(
-                replace(unscored, start=start, end=end, iri=iri)
-                for start, end, iri in json.loads(line)
-                if allowed is None or iri in allowed
-            ),
-        )
-        for document, line in zip(documents, lines, strict=True)
-    )
+    given, spread = [], []
+    for document, line in zip(documents, lines, strict=True):
+        links = {(start, end, iri) for start, end, iri in json.loads(line) if allowed is None or iri in allowed}
+        names = {(re.escape(document.text[start:end]), iri) for start, end, iri in links}
+        every = {(*at.span(), iri) for name, iri in names for at in re.finditer(rf"(?i)\b{name}\b", document.text)}
+        given.append(linked(document, links))
+        spread.append(linked(document, every))
+    row(corpus, "oaklib", score(given))
+    row(corpus, "oaklib, every occurrence", score(spread))
+
+
+def linked(document: Document, links: set[tuple[int, int, str]]) -> LinkedDocument:
+    return LinkedDocument(document, tuple(Mention(start, end, "", iri, None, 1.0) for start, end, iri in links))
 
 
 def phenotypes(with_peer: bool) -> None:
@@ -82,7 +84,7 @@ def phenotypes(with_peer: bool) -> None:
     row("GSC+", "`--overlaps`", graph.evaluate_link(documents, under=PHENOTYPES, overlaps=True))
     if with_peer:
         below = graph.query(f"SELECT ?term {{ ?term rdfs:subClassOf* <{PHENOTYPES}> }}").terms["term"]
-        row("GSC+", "oaklib", oaklib("hp.obo.gz", documents, {term[1:-1] for term in below}))
+        oaklib("GSC+", "hp.obo.gz", documents, {term[1:-1] for term in below})
 
 
 def craft(name: str, with_peer: bool) -> None:
@@ -91,7 +93,7 @@ def craft(name: str, with_peer: bool) -> None:
     row(corpus, "default", graph.evaluate_link(reported))
     row(corpus, "`--train`", graph.evaluate_link(reported, train=tuning))
     if with_peer:
-        row(corpus, "oaklib", oaklib(f"craft-{name}.obo.gz", reported))
+        oaklib(corpus, f"craft-{name}.obo.gz", reported)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Choosing among the candidates of a document's spots, a passage at a time."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -11,13 +12,14 @@ from kg.explore.arrays import Array
 from kg.link.context import WINDOW, Contexts
 from kg.link.fit import Fit
 from kg.link.lessons import Lessons, form_of
-from kg.link.options import Method, Options
-from kg.link.page import Spot
+from kg.link.options import Measure, Method, Options
+from kg.link.page import OPENING, Spot
 from kg.link.ranking import Problem, rank
 from kg.link.relatedness import Relatedness
 
 # Weights of the local evidence, as logarithms. Proper names have many loose synonyms; a vocabulary's are deliberate.
-_PROPER_NAME, _TERM, _PRIOR, _CONTEXT, _TAUGHT = 6.0, 25.0, 0.5, 2.0, 2.0
+_PROPER_NAME, _TERM, _PRIOR, _CONTEXT, _TAUGHT = 6.0, 25.0, 0.65, 2.0, 2.0
+_FAME, _EPONYM = 2.0, 7.0
 # How much a mention counts for another, against 1 for any two in a passage.
 _QUALIFIER, _NEIGHBOUR, _DOUBTFUL = 6.0, 2.0, 0.3
 _NEAR = 100  # characters
@@ -40,6 +42,7 @@ class Choice:
     votes: Array = field(default_factory=lambda: np.zeros((1, 1)))
     """For each candidate, the support from each of `voters`."""
     voters: list[str] = field(default_factory=list)
+    supported: bool = False
 
     @property
     def winner(self) -> int:
@@ -49,15 +52,11 @@ class Choice:
     def doubtful(self) -> bool:
         return all(spot.doubtful for spot in self.spots)
 
-    @property
-    def supported(self) -> bool:
-        return bool(self.votes[self.winner].max() >= _SUPPORT)
-
 
 @dataclass(frozen=True)
 class Chooser:
     options: Options
-    popularity: Array
+    entities: dict[str, Array]
     lessons: Lessons
     contexts: Contexts
     relatedness: Relatedness
@@ -65,7 +64,7 @@ class Chooser:
     def choices(self, text: str, spots: list[Spot]) -> Iterator[Choice]:
         """A choice for each name in each passage. Passages are of bounded size, so a book takes linear time."""
         for passage in _passages(spots):
-            choices = _grouped(text, passage)
+            choices = _grouped(text, [self.contexts.cued(text, spot) for spot in passage])
             for choice in choices:
                 self._weigh(text, choice)
             undecided = any(len(choice.fits) > 1 or choice.doubtful for choice in choices)
@@ -80,9 +79,12 @@ class Chooser:
         if len(fits) == 1:
             return
         entities = [fit.entity for fit in fits]
-        popularity = self.popularity[entities]
+        popularity = self.entities["popularity"][entities]
         trust = _PROPER_NAME if fits[0].proper else _TERM
         local = trust * np.log([fit.quality for fit in fits]) + _PRIOR * np.log(popularity)
+        local += _FAME * self.entities["fame"][entities]
+        if fits[0].proper and not first.cue and not self.entities["measured"][entities[0]]:
+            local += _EPONYM * self._eponyms(entities)
         prior = popularity / popularity.sum()
         if self.lessons.meanings and (counts := self.lessons.meanings.get(form_of(first.name))):
             uses = np.array([counts[entity] for entity in entities])
@@ -93,6 +95,15 @@ class Chooser:
         around = " ".join(text[max(0, spot.start - WINDOW) : spot.end + WINDOW] for spot in choice.spots[:4])
         choice.context = self.contexts.similarity(around, first.name, [fit.entity for fit in choice.fits])
         choice.local = local[best] + _CONTEXT * choice.context
+
+    def _eponyms(self, entities: list[int]) -> Array:
+        """Marks the candidates that a rival of another class is named after: the sitter of a portrait."""
+        distinct, at = np.unique(entities, return_inverse=True)
+        sources, targets = self.relatedness.links_among(distinct)
+        types = self.entities["type"][distinct]
+        sources, targets = (ends[types[sources] != types[targets]] for ends in (sources, targets))
+        size = len(distinct)
+        return (np.bincount(targets, minlength=size) > np.bincount(sources, minlength=size))[at]
 
     def _rank(self, text: str, choices: list[Choice]) -> None:
         sizes = [len(choice.fits) for choice in choices]
@@ -112,6 +123,25 @@ class Chooser:
         for choice, end, size in zip(choices, np.cumsum(sizes), sizes, strict=True):
             choice.shares, choice.votes = ranking.shares[end - size : end], ranking.votes[end - size : end]
             choice.voters = voters
+        self._confirm(choices)
+
+    def _confirm(self, choices: list[Choice]) -> None:
+        """A doubtful name stands if it is closely tied to a sure one; at a sentence's start, only to the next."""
+        if not any(choice.doubtful for choice in choices):
+            return
+        winners, at = np.unique([choice.fits[choice.winner].entity for choice in choices], return_inverse=True)
+        linked = (self.relatedness.between(winners, Measure.DIRECT) - np.eye(len(winners)))[np.ix_(at, at)]
+        sure = np.array([not choice.doubtful for choice in choices])
+        starts = sorted((spot.start, number) for number, choice in enumerate(choices) for spot in choice.spots)
+        for number, choice in enumerate(choices):
+            votes = choice.votes[choice.winner]
+            ties = sure & ((linked[number] > 0) | (votes >= _SUPPORT))
+            choice.supported = bool(ties.any())
+            if choice.spots[0].cue == OPENING:
+                following = starts[bisect_left(starts, (choice.spots[0].end, 0)) :][:1]
+                choice.supported = any(
+                    ties[other] and start - choice.spots[0].end < _NEAR / 2 for start, other in following
+                )
 
 
 def _passages(spots: list[Spot]) -> Iterator[list[Spot]]:
@@ -145,6 +175,7 @@ def _grouped(text: str, spots: list[Spot]) -> list[Choice]:
     qualifiers: dict[str, dict[str, Choice]] = {}
     for spot, following in zip(spots, [*spots[1:], None], strict=True):
         name = spot.name.lower() if len(spot.name) > 4 and not spot.fits[0].proper else spot.name
+        name += f"|{spot.cue}"
         choice = latest.get(name)
         if following and len(spot.fits) > 1 and _qualifies(text, spot, following):
             known = qualifiers.setdefault(name, {})

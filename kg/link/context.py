@@ -1,6 +1,8 @@
 """Context similarity: whether the words around a mention are those that describe a candidate."""
 
+import re
 from collections import Counter
+from dataclasses import replace
 from functools import lru_cache
 from math import log, sqrt
 
@@ -10,6 +12,7 @@ import polars as pl
 from kg.explore.arrays import Array, id_series, offsets
 from kg.explore.names import in_words
 from kg.link.language import WORD, Language
+from kg.link.page import Spot
 from kg.store import columns
 from kg.store.labels import labels
 from kg.store.snapshot import Snapshot
@@ -17,6 +20,9 @@ from kg.text.folding import fold
 
 WINDOW = 60
 """Characters on each side of a mention."""
+_BEFORE = re.compile(r"""\b([^\W\d_]{3,}) (?:of |de )?["“«]?$""")
+_AFTER = re.compile(r"""["”»]? ([^\W\d_]{3,})""")
+_UNCUED = 0.5
 _LONGEST_DESCRIPTION = 1500
 
 
@@ -43,6 +49,22 @@ class Contexts:
             for both, own in zip(shared, described, strict=True)
         ]
         return np.tanh(sums)
+
+    def cued(self, text: str, spot: Spot) -> Spot:
+        """The spot, favouring the candidates whose class is named right beside it, as in "the album Let It Be"."""
+        if len(spot.fits) < 2 or not spot.fits[0].proper or spot.cue:
+            return spot
+        before = _BEFORE.search(text, max(0, spot.start - 30), spot.start)
+        after = _AFTER.match(text, spot.end)
+        for word in (self._language.root(fold(found[1])) for found in (before, after) if found):
+            named = [word in self._class_words(int(self._types[fit.entity])) for fit in spot.fits]
+            if any(named) and not all(named):
+                fits = (
+                    fit if of else fit._replace(quality=fit.quality * _UNCUED)
+                    for fit, of in zip(spot.fits, named, strict=True)
+                )
+                return replace(spot, fits=tuple(fits), cue=word)
+        return spot
 
     def _describe(self, entity: int) -> frozenset[str]:
         words = self._class_words(int(self._types[entity]))

@@ -37,7 +37,7 @@ def entity_tables(atlas: Atlas, popularity: Term | None) -> Tables:
     linkable = _linkable(snapshot)
     names = _current(snapshot, _names(snapshot, table, linkable))
     links = _links(atlas)
-    renown = _popularity(snapshot, links, popularity)
+    renown, stated = _popularity(snapshot, links, popularity)
     named = _marks(snapshot, names["entity"])
     least = np.sort(renown[named])[-_PROMINENT:][:1].sum()
     types = snapshot.pairs(RDF.type).sort("o").unique("s", keep="last")
@@ -47,6 +47,8 @@ def entity_tables(atlas: Atlas, popularity: Term | None) -> Tables:
         {
             "named": named,
             "popularity": renown.astype(np.float32),
+            "fame": _fame(renown, named),
+            "measured": named & stated,
             "prominent": named & (renown >= least if (renown[named] == least).sum() < _PROMINENT else renown > least),
             "proper": named & _proper(snapshot, names, classes),
             "general": _general(snapshot),
@@ -72,6 +74,14 @@ def _marks(snapshot: Snapshot, ids: pl.Series) -> Array:
     marked = np.zeros(len(snapshot.terms), dtype=bool)
     marked[ids.to_numpy()] = True
     return marked
+
+
+def _fame(renown: Array, named: Array) -> Array:
+    """From 0 below the best-known fiftieth of the entities to 1 in the best-known thousandth."""
+    ordered = np.sort(renown[named])
+    share = (len(ordered) - np.searchsorted(ordered, renown) + 1) / (len(ordered) + 1)
+    fame: Array = np.clip(np.log(0.02 / share) / np.log(20), 0, 1).astype(np.float32)
+    return fame
 
 
 def _properties(snapshot: Snapshot, pattern: str) -> list[int]:
@@ -169,8 +179,11 @@ def _links(atlas: Atlas) -> pl.DataFrame:
     return links.unique(["source", "target"], keep="last", maintain_order=True).drop("predicate").rechunk()
 
 
-def _popularity(snapshot: Snapshot, links: pl.DataFrame, chosen: Term | None) -> Array:
-    """The popularity property's value plus the number of links. What lacks a value has a share of its parts'."""
+def _popularity(snapshot: Snapshot, links: pl.DataFrame, chosen: Term | None) -> tuple[Array, bool]:
+    """The popularity property's value plus the number of links, and whether there is such a property.
+
+    What lacks a value, as a region may, has a share of the values of what links to it.
+    """
     size = len(snapshot.terms)
     sources, targets = links["source"].to_numpy(), links["target"].to_numpy()
     degrees = np.bincount(targets, minlength=size) + 0.5 * np.bincount(sources, minlength=size)
@@ -181,7 +194,7 @@ def _popularity(snapshot: Snapshot, links: pl.DataFrame, chosen: Term | None) ->
     if stated.is_empty():
         if chosen:
             raise InputError(f"{chosen} has no positive numbers in this graph, so it cannot give popularity")
-        return 1 + degrees
+        return 1 + degrees, False
     stated = stated.filter(pl.col("p") == stated["p"].mode().min()).group_by("s").agg(pl.col("value").max())
     own = np.zeros(size)
     # Fractions such as PageRank are scaled up, so that they outweigh the count of links as whole numbers do.
@@ -190,7 +203,15 @@ def _popularity(snapshot: Snapshot, links: pl.DataFrame, chosen: Term | None) ->
     total = own
     for _ in range(3):
         total = np.where(own > 0, own, np.bincount(targets, total[sources], minlength=size))
-    return 1 + degrees + np.where(own > 0, own, _INHERITED_SHARE * total)
+    return 1 + degrees + np.where(own > 0, own, _INHERITED_SHARE * total), True
+
+
+def _fame(renown: Array, named: Array) -> Array:
+    """From 0 below the best-known fiftieth of the entities to 1 in the best-known thousandth."""
+    ordered = np.sort(renown[named])
+    share = (len(ordered) - np.searchsorted(ordered, renown) + 1) / (len(ordered) + 1)
+    fame: Array = np.clip(np.log(0.02 / share) / np.log(20), 0, 1).astype(np.float32)
+    return fame
 
 
 def _proper(snapshot: Snapshot, names: pl.DataFrame, classes: Array) -> Array:

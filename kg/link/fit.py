@@ -117,6 +117,8 @@ def _proper_form(said: Phrase, known: Phrase, name: Name, language: Language) ->
         return "inflected"
     if ours[:-1] != theirs[:-1]:
         return None
+    if name.kind == "other name" and not language.capital_demonyms and language.is_demonym_of(ours[-1], theirs[-1]):
+        return "demonym"
     if name.kind in ("other name", "adjective") or known.is_acronym or name.text.islower():
         return "inflected" if theirs[-1] in language.singulars(ours[-1]) else None
     if name.prominent and name.kind == "label" and language.is_demonym_of(ours[-1], theirs[-1]):
@@ -198,7 +200,7 @@ def _ceiling(said: Phrase, known: Phrase, name: Name, form: str, language: Langu
     elif name.proper:
         obscure = name.crowded and name.kind != "label" and not name.prominent
         # In a crowd, a well-known thing's rarer names collide with ordinary words.
-        unlike = name.kind in ("synonym", "short") and (said.written != known.written or name.text.islower())
+        unlike = name.kind in ("synonym", "short") and said.written != known.written
         trusted = not obscure and not (unlike and name.crowded and not said.text.isupper())
     elif not language.vague.isdisjoint(language.singulars(word) | {known.words[0]}):
         trusted = not name.crowded and form != "adjectival" and name.kind in ("label", "synonym")

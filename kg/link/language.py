@@ -17,6 +17,20 @@ _MEMO = 200_000
 Rules = dict[str, list[str]]
 
 
+class _Rewriter:
+    """Patterns with their replacements, applied in turn. One search spares the words that none matches."""
+
+    def __init__(self, rules: list[list[str]]) -> None:
+        self._rules = [(re.compile(pattern), plain) for pattern, plain in rules]
+        self._any = re.compile("|".join(pattern for pattern, _ in rules) or "(?!)")
+
+    def __call__(self, word: str) -> str:
+        if self._any.search(word):
+            for pattern, plain in self._rules:
+                word = pattern.sub(plain, word)
+        return word
+
+
 class Language:
     """Inflection, derivation and word lists. Every method but `code` takes folded words."""
 
@@ -40,14 +54,16 @@ class Language:
         self.process_endings = tuple(data["process_endings"].split())
         self.capital_demonyms: bool = data["capital_demonyms"]
         self.other_names: dict[str, list[str]] = data["other_names"]
+        for foreign, own in data["exonyms"].items():
+            self.other_names[foreign] = [own, *self.other_names.get(own, ())]
         self._plurals: Rules = data["plurals"]
         self._irregular: dict[str, str] = data["irregular_plurals"]
         self._adjectives: Rules = data["adjectives"]
         self._demonyms: Rules = data["demonyms"]
         self._nouns = {word: noun for noun, listed in data["irregular_adjectives"].items() for word in listed.split()}
-        self._spellings = [(re.compile(pattern), plain) for pattern, plain in data["spellings"]]
+        self._spellings = _Rewriter(data["spellings"])
         self._endings = re.compile(f"(.{{{_SHORTEST_ROOT},}}?)(?:{'|'.join(data['endings'].split())})+")
-        self._alternations = [(re.compile(pattern), plain) for pattern, plain in data["alternations"]]
+        self._alternations = _Rewriter(data["alternations"])
         self._equivalents = {
             self._strip(self.spelling(word)): self._strip(self.spelling(group.split()[0]))
             for group in data["equivalents"]
@@ -59,9 +75,7 @@ class Language:
 
     def spelling(self, word: str) -> str:
         """One spelling for regional variants: "oedema" and "edema", "tumour" and "tumor"."""
-        for pattern, plain in self._spellings:
-            word = pattern.sub(plain, word)
-        return word
+        return self._spellings(word)
 
     def joined(self, text: str) -> str:
         """A text, as written, without the hyphens that follow prefixes."""
@@ -98,8 +112,7 @@ class Language:
         word = self._irregular.get(word, word)
         word = self._nouns.get(word) or self._nouns.get(word.removesuffix("s").removesuffix("e"), word)
         word = self._nouns.get(word.removesuffix("s"), word)
-        for pattern, plain in self._alternations:
-            word = pattern.sub(plain, word)
+        word = self._alternations(word)
         stripped = self._endings.fullmatch(word) if len(word) < 40 else None
         return stripped[1] if stripped else word
 

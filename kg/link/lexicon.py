@@ -12,11 +12,10 @@ from kg.link.language import Language
 
 LONGEST_NAME = 24
 """In words. A longer name is found only as a given span."""
-_FILTER_BITS = 24
 _USUAL_HEAD = 25  # so many labels must end in a word, such as "County", before it may be left off
 _SHARED_HEAD = 5
+_STYLE = r"^(\p{Lu}\p{Ll}+) (?:of|de) (?:the )?"  # "City of", "Provincia de"
 _CROWD = 2000
-_SHIFT = np.uint64(64 - _FILTER_BITS)
 
 
 class Name(NamedTuple):
@@ -37,18 +36,17 @@ class Lexicon:
 
     def __init__(self, tables: Tables, language: Language) -> None:
         self.language = language
-        self.tables = tables
         self._keys = tables["keys"]["key"].to_numpy()
         self._names = tables["keys"].select(Name._fields)
-        self.longest = min(LONGEST_NAME, int(tables["keys"]["words"].to_numpy().max(initial=0)) + 3)
-        self._filter = np.zeros(1 << _FILTER_BITS, dtype=bool)
-        self._filter[self._keys >> _SHIFT] = True
+        self._words = tables["words"]["code"].to_numpy()
 
     def holds(self, keys: Array) -> Array:
-        """Marks the keys that some name has. A bitmap spares most of them the search."""
-        marked: Array = self._filter[keys >> _SHIFT]
-        marked[marked] = locate(self._keys, keys[marked])[1]
-        return marked
+        """Marks the keys that some name has."""
+        return locate(self._keys, keys)[1]
+
+    def uses(self, codes: Array) -> Array:
+        """Marks the words that occur in some name."""
+        return locate(self._words, codes)[1]
 
     def named(self, key: int) -> list[Name]:
         first = int(self._keys.searchsorted(np.uint64(key)))
@@ -76,6 +74,15 @@ def lexicon_tables(tables: Tables, language: Language) -> Tables:
     names = pl.concat([_with_broad_heads(names), *_derived(names, language)]).filter(pl.col("text") != "")
     names = names.unique(["entity", "text", "kind", "foreign"])
     names = names.with_columns(crowded=pl.col("entity").n_unique() > _CROWD)
+    # Among so many, a proper name's synonym in lower case is a transliteration that ordinary words would match.
+    names = names.filter(
+        ~(
+            pl.col("crowded")
+            & pl.col("proper")
+            & (pl.col("kind") == "synonym")
+            & pl.col("text").str.contains(r"^[\p{Ll} ]+$")
+        )
+    )
     texts = names.select(pl.col("text").unique())
     written = texts["text"].str.extract_all(r"[\p{L}\p{N}][\p{L}\p{N}\u0300-\u036f]*")
     every = written.explode().drop_nulls()
@@ -85,9 +92,10 @@ def lexicon_tables(tables: Tables, language: Language) -> Tables:
     np.cumsum(every.replace_strict(distinct, codes, return_dtype=pl.UInt64).to_numpy(), out=sums[1:])
     counts = written.list.len().to_numpy().astype(np.int64)
     ends = np.cumsum(counts)
-    texts = texts.with_columns(key=sums[ends] - sums[ends - counts], words=counts.astype(np.uint16))
+    texts = texts.with_columns(key=sums[ends] - sums[ends - counts])
     return {
-        "keys": names.join(texts, on="text").filter(pl.col("key") != 0).sort("key", "entity", "text", "kind").rechunk()
+        "words": codes.unique().sort().to_frame("code"),
+        "keys": names.join(texts, on="text").filter(pl.col("key") != 0).sort("key", "entity", "text", "kind").rechunk(),
     }
 
 
@@ -111,6 +119,8 @@ def _derived(names: pl.DataFrame, language: Language) -> list[pl.DataFrame]:
 
     head = text.str.extract(r"\s(\p{L}+)$")
     headed = proper.filter(head.is_not_null(), pl.len().over(head) >= _USUAL_HEAD)
+    style = text.str.extract(_STYLE)
+    styled = proper.filter(style.is_not_null(), pl.len().over(style) >= _USUAL_HEAD)
     inverted = proper.filter(text.str.contains(r"^[^,\d]+, [^,\d]+$"))
     other = pl.DataFrame(
         [(name, alias) for name, aliases in language.other_names.items() for alias in aliases],
@@ -127,8 +137,14 @@ def _derived(names: pl.DataFrame, language: Language) -> list[pl.DataFrame]:
             for word in language.optional_heads
         ),
         rewritten(inverted, "unqualified", text.str.replace(r"^(.+), (.+)$", "$2 $1")),
-        rewritten(proper, "short", text.str.replace(r"(?:,| upon | on | and | am | an der | de la ).*$", "")),
-        rewritten(proper, "short", text.str.replace(r"^\p{Lu}\p{Ll}+ (?:of|de) (?:the )?", "")),
+        rewritten(
+            proper.filter(text.str.count_matches(" ") < 5),
+            "short",
+            text.str.replace(r"(?:,| upon | on | am | an der | de la ).*$", ""),
+        ),
+        rewritten(proper, "short", text.str.replace(r"^(\p{L}+) and \p{Lu}\p{L}+$", "$1")),
+        rewritten(proper, "unqualified", text.str.replace(r"^(\p{Lu}\p{Ll}+) (?:\p{Lu}\. ?)+ (\p{Lu})", "$1 $2")),
+        rewritten(styled, "short", text.str.replace(_STYLE, "")),
         rewritten(headed, "short", text.str.replace(r"\s+\p{L}+$", "")),
         rewritten(several, "initials", text.str.replace_all(r"\P{Lu}", "")),
         known.with_columns(text="alias", kind=pl.lit("other name"), foreign=False).select(names.columns),

@@ -1,8 +1,7 @@
 """The linker: spotting, candidates and ranking, put together for one graph and one set of options."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -12,7 +11,7 @@ from kg.explore.arrays import Array
 from kg.explore.atlas import Atlas
 from kg.explore.cache import Tables, kept, shared
 from kg.link.candidates import Candidates
-from kg.link.choosing import Choice, Chooser
+from kg.link.choosing import Chooser
 from kg.link.context import Contexts
 from kg.link.entities import entity_tables, members
 from kg.link.given import given_mentions
@@ -23,12 +22,13 @@ from kg.link.options import Options
 from kg.link.page import Page, Spot
 from kg.link.proper import dotted_spots, doubt_everyday_words, with_repeats, with_unknown_names
 from kg.link.relatedness import Relatedness
-from kg.link.results import Candidate, LinkedDocument, Mention
+from kg.link.reporting import Reporter, unknown_name, with_status
+from kg.link.results import LinkedDocument
 from kg.link.spotting import Spotter, without_overlaps, without_repeats
 from kg.text.documents import Document
 from kg.text.language import guess_language
 
-FORMAT = 2
+FORMAT = 5
 """Raised whenever a change to the code alters the tables that are kept on disk."""
 
 
@@ -61,14 +61,11 @@ class Linker:
         if options.under:
             self._scope = self._scope & members(atlas.snapshot, options.under)
         if not self._scope.any():
-            raise InputError(
-                "there is nothing to link to: no resource "
-                + ("under that" if options.under else "of the graph")
-                + " has a name"
-            )
+            where = "under that" if options.under else "of the graph"
+            raise InputError(f"there is nothing to link to: no resource {where} has a name")
         self._has_proper_names = bool((self._scope & self._entities["proper"]).any())
         self._reader = lru_cache(None)(self._make_reader)
-        self._labels: dict[str, dict[int, tuple[str, str]]] = {}
+        self._reporter = Reporter(atlas, options, self._entities, self._relatedness)
 
     def learn(self, documents: Iterable[Document]) -> "Linker":
         """A linker that also knows what these fully annotated documents teach."""
@@ -85,14 +82,14 @@ class Linker:
         for document, mentions in marked:
             page = self._page(document)
             spans = {(start, end) for start, end, iri in mentions if iri}
-            within = {(at, end) for start, end in spans for at in range(start, end)}
-            ends: dict[int, int] = {}
-            for at, end in within:
-                ends[at] = max(end, ends.get(at, 0))
+            reach = np.zeros(len(document.text), dtype=np.int64)  # how far the mentions begun by each offset go
+            for start, end in sorted(spans):
+                reach[start] = end
+            reach = np.maximum.accumulate(reach)
             uses = []
             for spot in pupil._reader(page.language.tag).spotter.matches(page):
                 is_marked = (spot.start, spot.end) in spans
-                if is_marked or self.options.overlaps or ends.get(spot.start, 0) < spot.end:
+                if is_marked or self.options.overlaps or reach[spot.start] < spot.end:
                     uses.append((spot.name, spot.fits[0], is_marked))
             lessons.add_uses(uses)
         return pupil
@@ -103,12 +100,15 @@ class Linker:
         spots = self._given(document, page, reader) if self.options.given_spans else self._spotted(page, reader)
         choices = list(reader.chooser.choices(page.text, [spot for spot in spots if spot.fits]))
         choices = [choice for choice in choices if not choice.doubtful or choice.supported]
-        mentions = [*self._mentions(page, choices), *(_unknown(page, spot) for spot in spots if not spot.fits)]
+        mentions = [
+            *self._reporter.mentions(page, choices),
+            *(unknown_name(page, spot) for spot in spots if not spot.fits),
+        ]
         if not (self.options.given_spans or self._reports_unknown):
             mentions = [mention for mention in mentions if mention.iri]
         mentions.sort(key=lambda mention: (mention.start, -mention.end))
         if self.options.negation:
-            mentions = _with_status(page, mentions)
+            mentions = with_status(page, mentions)
         return LinkedDocument(document, tuple(mentions), page.language.tag)
 
     @property
@@ -134,7 +134,7 @@ class Linker:
             lambda: Contexts(snapshot, self._tables["texts"], self._entities["type"], spoken),
         )
         candidates = Candidates(self.atlas, lexicon, self._entities, self._scope, self.lessons)
-        chooser = Chooser(self.options, self._entities["popularity"], self.lessons, contexts, self._relatedness)
+        chooser = Chooser(self.options, self._entities, self.lessons, contexts, self._relatedness)
         return _Reader(candidates, Spotter(candidates), chooser)
 
     @cached_property
@@ -153,7 +153,7 @@ class Linker:
             name = page.spelt_out(words) + "." * dotted
             fits = reader.candidates.given(name)
             spots.append(Spot(start, end, name, fits or reader.candidates.exact(words)))
-        return with_repeats(page, spots)
+        return with_repeats(page, spots, self._entities)
 
     def _spotted(self, page: Page, reader: _Reader) -> list[Spot]:
         spots = reader.spotter.spots(page)
@@ -168,84 +168,7 @@ class Linker:
             nested = without_repeats(outer, nested)
             nested += reader.spotter.coordinated(page, spots)
         if (self._has_proper_names or self.options.unknown) and not page.caseless:
-            outer = with_repeats(
-                page, without_overlaps(with_unknown_names(page, outer, reader.candidates), len(page.text))
-            )
+            outer = without_overlaps(with_unknown_names(page, outer, reader.candidates), len(page.text))
+            outer = with_repeats(page, outer, self._entities)
         distinct = {(spot.start, spot.end): spot for spot in nested + outer}
         return [distinct[span] for span in sorted(distinct)]
-
-    def _mentions(self, page: Page, choices: list[Choice]) -> Iterator[Mention]:
-        shown = [np.argsort(-choice.shares, kind="stable")[: self.options.rivals + 1].tolist() for choice in choices]
-        entities = {choice.fits[at].entity for choice, places in zip(choices, shown, strict=True) for at in places}
-        if self.options.rivals:
-            entities |= {other for entity in entities for other in self._describers(entity)}
-        names = self._named(entities, page.language.tag)
-        for choice, places in zip(choices, shown, strict=True):
-            best = choice.fits[places[0]]
-            iri, label = names[best.entity]
-            score = _score(choice, places[0])
-            weighed = [self._candidate(choice, at, names) for at in places] if self.options.rivals else []
-            for spot in choice.spots:
-                if score < self.options.min_score:
-                    yield _unknown(page, spot)
-                    continue
-                words, evidence = page.text[spot.start : spot.end], weighed[0] if weighed else None
-                yield Mention(spot.start, spot.end, words, iri, label, score, None, evidence, tuple(weighed[1:]))
-
-    def _named(self, entities: set[int], tag: str) -> dict[int, tuple[str, str]]:
-        """The IRI and label of each entity, looked up once."""
-        known = self._labels.setdefault(tag, {})
-        if new := list(entities - known.keys()):
-            resources = replace(self.atlas, language=tag).resources(new)
-            known.update(zip(new, ((found.term[1:-1], found.label) for found in resources), strict=True))
-        return known
-
-    def _describers(self, entity: int) -> list[int]:
-        """An entity's class if it is a thing, and the first two steps of what it leads to."""
-        found = [int(self._entities["type"][entity])] if self._entities["proper"][entity] else []
-        for _ in range(2):
-            onward = [other for other in self._relatedness.outward(entity) if self._entities["named"][other]]
-            if not onward:
-                break
-            entity = onward[0]
-            found.append(entity)
-        return [other for other in dict.fromkeys(found) if other]
-
-    def _candidate(self, choice: Choice, at: int, names: dict[int, tuple[str, str]]) -> Candidate:
-        fit, votes = choice.fits[at], choice.votes[at]
-        strongest = [voter for voter in np.argsort(-votes, kind="stable")[:3] if votes[voter] >= 0.05]
-        return Candidate(
-            *names[fit.entity],
-            score=_score(choice, at),
-            name=fit.name,
-            match=fit.match,
-            similarity=round(fit.quality, 3),
-            prior=round(float(choice.prior[at]), 3),
-            context=round(float(choice.context[at]), 3),
-            coherence=round(float(np.tanh(votes.sum())), 3),
-            related=tuple(dict.fromkeys(choice.voters[voter] for voter in strongest)),
-            description=", ".join(names[other][1] for other in self._describers(fit.entity)),
-        )
-
-
-def _score(choice: Choice, at: int) -> float:
-    """A candidate's share of its mention, times how well the words fit its name."""
-    return round(float(choice.shares[at]) * choice.fits[at].quality, 3)
-
-
-def _unknown(page: Page, spot: Spot) -> Mention:
-    return Mention(spot.start, spot.end, page.text[spot.start : spot.end], None, None, 0.0)
-
-
-def _with_status(page: Page, mentions: list[Mention]) -> list[Mention]:
-    from kg.text.negation import detector, status_of
-
-    negations = sorted(detector(page.language.tag).find(page.text), key=lambda found: found.scope.start)
-    starts = [found.scope.start for found in negations]
-    longest = max((found.scope.end - found.scope.start for found in negations), default=0)
-
-    def status(mention: Mention) -> Mention:
-        near = negations[bisect_left(starts, mention.start - longest) : bisect_left(starts, mention.end)]
-        return replace(mention, status=status_of(near, mention.start, mention.end))
-
-    return list(map(status, mentions))

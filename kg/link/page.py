@@ -1,8 +1,10 @@
 """A text as arrays of words, and a stretch of it that may name something."""
 
 import re
+from bisect import bisect_right
+from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import count
 
 import numpy as np
 
@@ -10,6 +12,8 @@ from kg.link.abbreviations import definitions
 from kg.link.fit import Fit
 from kg.link.language import WORD, Language
 
+OPENING = "."
+"""The cue of an everyday word that opens a sentence, where its capital says nothing."""
 _OPENS_SENTENCE = re.compile(r"""(?:^|[.!?:\n|•]|\s[-–—]+)[\s"'“‘(\[¿¡*#>-]*$""")
 
 
@@ -24,6 +28,8 @@ class Spot:
     fits: tuple[Fit, ...]
     doubtful: bool = False
     """It stands only if other mentions support it."""
+    cue: str = ""
+    """What sets it apart from other spots with its name: a word for its class, or `OPENING`."""
 
 
 class Page:
@@ -37,7 +43,9 @@ class Page:
         offsets = np.cumsum(np.fromiter(map(len, pieces), np.int64, len(pieces)))
         self.starts: list[int] = offsets[:-1:2].tolist()
         self.ends: list[int] = offsets[1::2].tolist()
-        self.vocabulary = set(self.words)
+        self.vocabulary: dict[str, int] = defaultdict(count().__next__)
+        """Each distinct word's number."""
+        self.numbers = np.fromiter(map(self.vocabulary.__getitem__, self.words), np.int64, len(self.words))
         self.caseless = text.islower() or (text.isupper() and len(self.words) > 2)
         self.definitions = list(definitions(text))
         self.long_forms: dict[str, str] = {}
@@ -59,10 +67,11 @@ class Page:
     @property
     def prefixed(self) -> list[int]:
         """The words that are a prefix with a hyphen."""
-        hyphens = (at for at, gap in enumerate(self.gaps[1:-1]) if gap == "-")
-        return [at for at in hyphens if self.words[at].lower() in self.language.prefixes]
+        spellings = (spelling for prefix in self.language.prefixes for spelling in (prefix, prefix.title()))
+        numbers = [self.vocabulary[word] for word in spellings if word in self.vocabulary]
+        places = np.flatnonzero(np.isin(self.numbers[:-1], numbers)).tolist() if numbers else []
+        return [at for at in places if self.gaps[at + 1] == "-"]
 
-    @cached_property
-    def word_at(self) -> dict[int, int]:
-        """The index of the word that starts at each offset."""
-        return dict(zip(self.starts, range(len(self.starts)), strict=True))
+    def word_at(self, offset: int) -> int:
+        """The index of the word that holds an offset."""
+        return bisect_right(self.starts, offset) - 1

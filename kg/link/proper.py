@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from kg.explore.arrays import Array
 from kg.link.candidates import Candidates
 from kg.link.fit import SURE, phrase
-from kg.link.page import Page, Spot
+from kg.link.page import OPENING, Page, Spot
 from kg.text.folding import fold
 
 _DOTTED = re.compile(r"(?<![\w.])(?:(?:[A-Z]\. ?)?[A-Z][a-z]{1,4}\.|(?:[A-Z]\.){2,4})(?!\w)")
@@ -31,10 +32,21 @@ def doubt_everyday_words(page: Page, spots: list[Spot]) -> None:
     """A capital says little of a word that is also an everyday one: "Reading" needs support from other mentions."""
     for spot in spots:
         said = phrase(spot.name)
-        if spot.fits[0].proper and not spot.doubtful and not (said.is_acronym and len(spot.name) < 4):
+        if (
+            spot.fits[0].proper
+            and not spot.doubtful
+            and not _is_people(spot)
+            and not (said.is_acronym and len(spot.name) < 4)
+        ):
             telling = [word for word in said.words if word not in page.language.grammar]
             if len(telling) <= 1 and (len(said.words) == 1 or page.opens_sentence(spot.start) or page.caseless):
                 spot.doubtful = all(_is_everyday(page, word) for word in telling)
+        if spot.doubtful and page.opens_sentence(spot.start):
+            spot.cue = OPENING
+
+
+def _is_people(spot: Spot) -> bool:
+    return "demonym" in spot.fits[0].match or "other name" in spot.fits[0].match
 
 
 def _is_everyday(page: Page, word: str) -> bool:
@@ -75,7 +87,7 @@ def _is_one_name(page: Page, run: list[int], inside: list[Spot], covered: bytear
         return False
     telling = [at for at in run if page.words[at][0].isupper() and not _is_everyday(page, fold(page.words[at]))]
     if any(not covered[page.starts[at]] for at in telling):
-        return not any("demonym" in spot.fits[0].match or "other name" in spot.fits[0].match for spot in sure)
+        return not any(map(_is_people, sure))
     return titled or (len(sure) > 1 and len(run) == len(sure))
 
 
@@ -109,16 +121,27 @@ def _joins(page: Page, last: int, at: int) -> bool:
     return spaced and all(word in page.language.particles and word not in page.language.fillers for word in between)
 
 
-def with_repeats(page: Page, spots: list[Spot]) -> list[Spot]:
+def with_repeats(page: Page, spots: list[Spot], entities: dict[str, Array]) -> list[Spot]:
     """After "John Lennon", "Lennon" means the same, whether or not the graph knows him.
 
-    A name stays itself where the longer one merely adds an everyday word, as "Laurel County" does to "Laurel".
+    A name stays itself if it is measured as better known than the longer one, or that has an everyday word, as "West Virginia" has.
     """
+
+    def renown(spot: Spot) -> float:
+        return max(
+            (
+                float(entities["popularity"][fit.entity])
+                for fit in spot.fits
+                if fit.quality > SURE and entities["measured"][fit.entity]
+            ),
+            default=0,
+        )
+
     full: dict[str, Spot] = {}
     repeated = []
     for spot in spots:
         words = spot.name.split(" ")
-        if (earlier := full.get(spot.name)) and not (spot.fits and spot.fits[0].quality > SURE and _famous(spot)):
+        if (earlier := full.get(spot.name)) and not (_famous(spot) and renown(spot) > renown(earlier)):
             spot = replace(earlier, start=spot.start, end=spot.end)
         elif 1 < len(words) < 5 and (not spot.fits or spot.fits[0].proper) and not spot.doubtful:
             telling = words if spot.fits else words[-1:]

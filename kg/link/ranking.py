@@ -64,5 +64,5 @@ def rank(problem: Problem, method: Method) -> Ranking:
             visits = shares
             for _ in range(_STEPS):
                 visits = (1 - _RESTART) * (moves @ visits) + _RESTART * shares
-            shares = shares_of(problem.local + _COHERENCE * np.log(_NO_SUPPORT + edges @ visits))
+            shares = shares_of(problem.local + _COHERENCE * np.log(_NO_SUPPORT * np.sqrt(len(firsts)) + edges @ visits))
     return Ranking(shares, np.add.reduceat(edges * shares, firsts, axis=1))

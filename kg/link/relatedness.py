@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from kg.explore.activation import ClassFilter, Spread, activate
 from kg.explore.arrays import Array, locate, offsets, spans
 from kg.explore.atlas import Atlas
 from kg.explore.links import adjacency
@@ -48,11 +47,16 @@ class Relatedness:
         span = slice(self._starts[entity], self._starts[entity + 1])
         return list(map(int, self._targets[span][np.argsort(-self._weights[span], kind="stable")]))
 
-    def _direct(self, entities: Array) -> Array:
+    def links_among(self, entities: Array) -> tuple[Array, Array]:
+        """The sources and targets of the links between these sorted ids, as places among them."""
         slots, rows = spans(self._starts, entities)
         columns, found = locate(entities, self._targets[slots])
+        return rows[found], columns[found]
+
+    def _direct(self, entities: Array) -> Array:
+        sources, targets = self.links_among(entities)
         matrix = np.zeros((len(entities), len(entities)), dtype=np.float32)
-        matrix[rows[found], columns[found]] = matrix[columns[found], rows[found]] = 1
+        matrix[sources, targets] = matrix[targets, sources] = 1
         return matrix
 
     def leads(self, entities: Array) -> Array:
@@ -124,6 +128,8 @@ class Relatedness:
 
     def _activation(self, entities: Array) -> Array:
         """The Jaccard index of the sets that activation reaches from each."""
+        from kg.explore.activation import ClassFilter, Spread, activate
+
         spread = Spread(class_filter=ClassFilter.WIDE)
         shared, sizes = _overlaps(activate(self._atlas.snapshot, self._atlas.links, entities, spread))
         jaccard: Array = shared / (np.add.outer(sizes, sizes) - shared)

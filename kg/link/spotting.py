@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kg.explore.arrays import Array
+from kg.explore.arrays import Array, locate
 from kg.link.candidates import Candidates
 from kg.link.fit import SURE, Fit
+from kg.link.language import WORD
 from kg.link.lexicon import LONGEST_NAME
 from kg.link.page import Page, Spot
 
 _WEAKEST = 0.45
-_LONGEST_LIST, _AROUND = 6, 4
+_LONGEST_LIST, _AROUND = 6, 5
 _CLOSING_SIGNS = ".!?+#)'’"
 
 
@@ -20,6 +21,8 @@ class Spotter:
     def __init__(self, candidates: Candidates) -> None:
         self._candidates, self._language = candidates, candidates.language
         self._taught = np.array(sorted(map(self._language.key, candidates.lessons.names)), dtype=np.uint64)
+        words = {word for name in candidates.lessons.names for word in WORD.findall(name)}
+        self._taught_words = np.array(sorted(map(self._language.code, words)), dtype=np.uint64)
 
     def spots(self, page: Page) -> list[Spot]:
         """Every stretch that is sure or doubtful enough to be weighed, overlapping ones too."""
@@ -56,7 +59,7 @@ class Spotter:
     def coordinated(self, page: Page, spots: list[Spot]) -> Iterator[Spot]:
         """The other names in a list that shares words: palmar pits in "palmar and plantar pits"."""
         for spot in spots:
-            first = page.word_at.get(spot.start, 0)
+            first = page.word_at(spot.start)
             parts = spot.name.split(" ")
             last = first + len(parts) - 1
             if len(parts) < 2 or last >= len(page.words) or page.ends[last] != spot.end:
@@ -78,49 +81,56 @@ class Spotter:
 
     def _probe(self, page: Page) -> list[tuple[int, int]]:
         """The first and last word of each run whose key is a name's."""
-        codes = {word: self._language.code(word) for word in page.vocabulary}
-        found = self._runs(self._coded(page, codes), 1)
+        codes = np.fromiter(map(self._language.code, page.vocabulary), np.uint64, len(page.vocabulary))
+        used = (codes == 0) | self._candidates.lexicon.uses(codes) | locate(self._taught_words, codes)[1]
+        plain = codes[page.numbers]
+        found = self._runs(plain, used[page.numbers])
         for at in page.prefixed:
-            found += self._joined(page, codes, at)
+            found += self._joined(page, plain, at)
         if page.long_forms:
-            spelt = self._coded(
-                page, codes | {short: self._language.key(long) for short, long in page.long_forms.items()}
+            short = np.zeros(len(codes), dtype=bool)
+            for word in page.long_forms.keys() & page.vocabulary.keys():
+                codes[page.vocabulary[word]], short[page.vocabulary[word]] = (
+                    self._language.key(page.long_forms[word]),
+                    True,
+                )
+            spelt, usable = codes[page.numbers], (used | short)[page.numbers]
+            near = (
+                np.convolve(short[page.numbers], np.ones(2 * _AROUND + 1), "full")[_AROUND : _AROUND + len(spelt)] > 0
             )
-            found += self._runs(spelt, 1)
-            spelt[[page.word_at[at.start] for at in page.definitions if at.start in page.word_at]] = 0
-            found += self._runs(spelt, 3)
+            found += self._runs(spelt, usable & near)
+            spelt[[page.word_at(at.start) for at in page.definitions]] = 0
+            found += self._runs(spelt, usable & near)
         return sorted(set(found))
 
-    def _joined(self, page: Page, codes: dict[str, int], at: int) -> list[tuple[int, int]]:
+    def _joined(self, page: Page, codes: Array, at: int) -> list[tuple[int, int]]:
         """The runs around a word such as "pre-auricular" that match once it is written as one."""
-        first, words = max(0, at - _AROUND), page.words
-        joined = self._language.code(words[at] + words[at + 1])
-        near = [
-            *map(codes.__getitem__, words[first:at]),
-            joined,
-            0,
-            *map(codes.__getitem__, words[at + 2 : at + 2 + _AROUND]),
-        ]
-        sums = np.cumsum(np.array([0, *near], dtype=np.uint64))
+        first = max(0, at - _AROUND)
+        near = codes[first : at + 2 + _AROUND].copy()
+        near[at - first : at - first + 2] = self._language.code(page.words[at] + page.words[at + 1]), np.uint64(0)
+        sums = _sums(near)
         held = self._candidates.lexicon.holds(sums[at - first + 2 :] - sums[: at - first + 1, None])
         return [(first + int(row), at + 1 + int(column)) for row, column in np.argwhere(held)]
 
-    @staticmethod
-    def _coded(page: Page, codes: dict[str, int]) -> Array:
-        return np.fromiter(map(codes.__getitem__, page.words), np.uint64, len(page.words))
-
-    def _runs(self, codes: Array, shortest: int) -> list[tuple[int, int]]:
-        sums = np.zeros(len(codes) + 1, dtype=np.uint64)
-        np.cumsum(codes, out=sums[1:])
-        lexicon, found = self._candidates.lexicon, list[tuple[int, int]]()
-        for size in range(shortest, min(len(codes), LONGEST_NAME if len(self._taught) else lexicon.longest) + 1):
-            keys = sums[size:] - sums[:-size]
-            held = lexicon.holds(keys)
-            if len(self._taught):
-                held |= self._taught[np.minimum(self._taught.searchsorted(keys), len(self._taught) - 1)] == keys
-            firsts = np.flatnonzero(held & (keys != 0))
-            found += zip(firsts.tolist(), (firsts + size - 1).tolist(), strict=True)
+    def _runs(self, codes: Array, usable: Array) -> list[tuple[int, int]]:
+        """Runs grow a word at a time, all at once, and end at the first word that no name has."""
+        sums, usable = _sums(codes), np.append(usable, False)
+        firsts, found = np.flatnonzero(usable), list[tuple[int, int]]()
+        for size in range(1, LONGEST_NAME + 1):
+            keys = sums[firsts + size] - sums[firsts]
+            held = self._candidates.lexicon.holds(keys) | locate(self._taught, keys)[1]
+            hits = firsts[held & (keys != 0)]
+            found += zip(hits.tolist(), (hits + size - 1).tolist(), strict=True)
+            firsts = firsts[usable[firsts + size]]
+            if not len(firsts):
+                break
         return found
+
+
+def _sums(codes: Array) -> Array:
+    sums = np.zeros(len(codes) + 1, dtype=np.uint64)
+    np.cumsum(codes, out=sums[1:])
+    return sums
 
 
 def _listed(page: Page, at: int, step: int) -> Iterator[int]:
