@@ -14,7 +14,7 @@ from .errors import failure
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 _UPLOADS = ("/store", "/api/load", "/api/restore", "/api/map", "/api/onto/add")
-_DATA = ("/sparql", "/store", "/api/", "/mcp", "/resource")
+_DATA = ("/sparql", "/store", "/api/", "/mcp")  # /resource checks for itself, since its page holds no data
 _SAFETY_HEADERS = (
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),

@@ -38,7 +38,8 @@ def serve(graph: KnowledgeGraph, host: str, port: int, token: str | None, public
     url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     what = "read-only" if app.state.service.graph.store.read_only else f"the store in {graph.store.path}"
     lines = [f"Ontoloom is at {url}/", f"  serving   {what}", f"  SPARQL    {url}/sparql"]
-    print(*lines, f"  token     {'as given' if given else token}", sep="\n", file=sys.stderr, flush=True)
+    lines += ["  token     as given"] if given else [f"  token     {token}", f"  sign in   {url}/#token={token}"]
+    print(*lines, sep="\n", file=sys.stderr, flush=True)
     config = uvicorn.Config(
         app,
         log_level="warning",

@@ -1,6 +1,7 @@
 """The library's front door."""
 
 from kg.facade.authoring import Authoring
+from kg.facade.browsing import Browsing
 from kg.facade.exploring import Exploring
 from kg.facade.files import Files
 from kg.facade.history import History
@@ -20,6 +21,7 @@ from kg.facade.weather import Weather
 
 class KnowledgeGraph(
     Authoring,
+    Browsing,
     Exploring,
     Files,
     History,

@@ -19,6 +19,12 @@ def _names(text: str) -> tuple[str, ...]:
     return tuple(text.replace(",", " ").split())
 
 
+def _web_address(text: str) -> str:
+    if text and not text.startswith(("http://", "https://")):
+        raise ValueError(text)
+    return text
+
+
 def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
     def read(text: str) -> float:
         if not (value := kind(text)) > 0:
@@ -45,6 +51,7 @@ class Settings:
     allow_hosts: tuple[str, ...] = _setting((), _names, "host names")
     allow_origins: tuple[str, ...] = _setting((), _names, "origins")
     server_names: tuple[str, ...] = _setting((), _names, "host names")
+    base_iri: str = _setting("", _web_address, "an http or https IRI")
     union_default_graph: bool = _setting(True, _truth, "true or false")
     mcp_writes: bool = _setting(False, _truth, "true or false")
     language: str = _setting("en", str, "a language tag")

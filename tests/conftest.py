@@ -92,9 +92,8 @@ def cli(tmp_path, monkeypatch, capfd):
 @pytest.fixture
 def client():
     """Makes an HTTP client, which holds the token, for a graph. One in memory is served read-only."""
-    from starlette.testclient import TestClient
-
     from kg.api.app import create_app
+    from starlette.testclient import TestClient
 
     with ExitStack() as stack:
 

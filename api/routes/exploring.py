@@ -148,6 +148,10 @@ class ThemesRequest(ThemeChoice):
     members: int = Field(100, ge=0, description="How many members of each theme to list.")
 
 
+class MemberRequest(ThemeChoice):
+    iri: str = Field(max_length=8000)
+
+
 @router.get("/search", response_model=Answers)
 def search(graph: Graph, request: Annotated[SearchRequest, Query()]) -> Any:
     """Small connected subgraphs that cover the keywords, perhaps inside one theme."""
@@ -166,6 +170,12 @@ def complete(
 def themes(graph: Graph, request: Annotated[ThemesRequest, Query()]) -> Any:
     """The largest themes of the graph, or the parts of one theme."""
     return graph.themes(**request.model_dump(exclude={"members"})).to_json(request.members)
+
+
+@router.get("/themes/of")
+def themes_of(graph: Graph, request: Annotated[MemberRequest, Query()]) -> list[str]:
+    """The numbers of the top-level themes that hold a resource."""
+    return graph.themes_of(**request.model_dump(exclude={"theme", "language"}))
 
 
 @router.get("/related", response_model=list[RelatedResource])

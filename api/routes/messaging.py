@@ -126,6 +126,23 @@ def requirements(body: RequirementsRequest, graph: Graph, request: Request) -> l
     return [analysis.to_json() for analysis in found]
 
 
+class GapAnswer(BaseModel):
+    start: int = Field(description="Of the predicate or the vague word.")
+    role: str | None = Field(default=None, description="The missing role; null for a vague word.")
+    text: str
+
+
+class RefineRequest(BaseModel):
+    text: str = Field(max_length=MOST_CHARACTERS)
+    answers: list[GapAnswer] = Field(max_length=10_000)
+
+
+@router.post("/requirements/refine")
+def refine(body: RefineRequest, graph: Graph) -> Text:
+    """A text with the answers to its gaps and vague words written in."""
+    return Text(text=graph.refine_requirements(body.text, [(one.start, one.role, one.text) for one in body.answers]))
+
+
 @router.get("/requirements/expand", response_model=list[Neighbour])
 def expand(
     graph: Graph, word: Annotated[str, Query(max_length=200)], limit: Annotated[int, Query(ge=1, le=100)] = 10

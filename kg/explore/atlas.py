@@ -16,7 +16,7 @@ from kg.explore.links import IdTriple, LinkGraph, link_graph
 from kg.explore.names import NAMING, Kind, in_words, naming_links
 from kg.explore.results import Resource, Triple
 from kg.reason.patterns import PATTERNS
-from kg.store import terms
+from kg.store import columns, terms
 from kg.store.labels import labels
 from kg.store.snapshot import Snapshot
 from kg.store.terms import Term
@@ -87,6 +87,13 @@ class Atlas:
             Resource(term, label or held.get(id) or _plain_label(term))
             for id, term, label in zip(wanted, found, stated, strict=True)
         ]
+
+    def labels(self, ids: pl.Series) -> pl.Series:
+        """The labels of `resources` as a column, for sorting and filtering many."""
+        stated = labels(self.snapshot, ids, self.language)
+        held = ids.replace_strict(self._held_labels(ids.filter(stated.is_null())), default=None, return_dtype=pl.String)
+        term = pl.lit(self.snapshot.terms.decode(ids))
+        return pl.select(label=pl.coalesce(stated, held, columns.local_name(term), term)).to_series()
 
     def decode(self, graphs: list[list[IdTriple]]) -> list[tuple[tuple[Triple, ...], dict[Term, str]]]:
         """Small graphs as terms, each with the labels of its terms."""

@@ -142,6 +142,11 @@ def members(atlas: Atlas, preferences: Preferences, theme: str) -> Array:
     return ids.to_numpy()
 
 
+def holding(atlas: Atlas, preferences: Preferences, id: int) -> list[str]:
+    """The numbers of the themes that a resource is in."""
+    return [str(region) for region in _regions(atlas, preferences, None).filter(member=id)["region"].sort()]
+
+
 def scope(atlas: Atlas, preferences: Preferences, theme: str) -> Array:
     """Marks the term ids that a search inside a theme may use: its members, and the common values that are in none."""
     allowed = atlas.links.commonplace.copy()

@@ -87,6 +87,21 @@ class Exploring(Core):
         limit = None if limit is None else _within("limit", limit, 1, MOST_RESULTS)
         return themes(self.atlas(language), preferences, None if theme is None else str(theme), limit)
 
+    def themes_of(
+        self,
+        iri: object,
+        *,
+        together: str | Iterable[str] = (),
+        same_value: str | Iterable[str] = (),
+        method: str = "leiden",
+        resolution: float | None = None,
+    ) -> list[str]:
+        """The numbers of the themes that hold a resource, as `themes` numbers them under the same preferences."""
+        from kg.explore.themes import holding
+
+        atlas = self.atlas()
+        return holding(atlas, self._preferences(together, same_value, method, resolution), atlas.id(self.term(iri)))
+
     def related(
         self,
         iri: object,

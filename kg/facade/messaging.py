@@ -51,6 +51,23 @@ class Messaging(Core):
 
         return self._analyser(corpus, ontology, shapes, starter).analyse(read_documents(docs))
 
+    def refine_requirements(self, text: str, answers: Iterable[tuple[int, str | None, str]]) -> str:
+        """A text with answers written in. Each is the `start` of a predicate, a missing role and the words for it.
+
+        For a vague word, the start is its own and the role is None.
+        """
+        from kg.domains.messaging.refine import refine
+
+        given = {(start, role): words.strip() for start, role, words in answers}
+        return "".join(
+            refine(
+                analysis,
+                lambda _, predicate, gap: given.get((predicate.start, gap.role)),
+                lambda _, vague: given.get((vague.start, None)),
+            )
+            for analysis in self.requirements(text)
+        )
+
     def save_requirements(self, analyses: Iterable[Analysis]) -> None:
         """Write analyses into the graph as one revision."""
         from kg.domains.messaging.rdf import PREFIXES, frames

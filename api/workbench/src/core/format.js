@@ -1,0 +1,24 @@
+// Numbers and words as they are shown.
+
+export const number = (value, digits = 2) =>
+  value == null ? "–" : value.toLocaleString("en", { maximumFractionDigits: digits });
+export const compact = (value) => value.toLocaleString("en", { notation: "compact", maximumFractionDigits: 1 });
+export const percent = (share) => (share == null ? "–" : `${Math.round(share * 100)}%`);
+export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+export const clipped = (text, most) => (text.length > most ? `${text.slice(0, most - 1).trimEnd()}…` : text);
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const moment = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+
+/** An interval whose missing bounds are open. */
+export function interval(low, high, unit) {
+  if (low == null && high == null) return "";
+  const range =
+    low === high
+      ? number(low)
+      : low == null
+        ? `up to ${number(high)}`
+        : high == null
+          ? `${number(low)} or more`
+          : `${number(low)} to ${number(high)}`;
+  return unit ? `${range} ${unit}` : range;
+}
