@@ -38,9 +38,12 @@ orders = orders.join(customers.select("code", "person"), left_on="customer", rig
     total=pl.col("total").cast(pl.Float64))
 model = Model()
 model.add_template("""@prefix ex: <http://example.org/> . @prefix ottr: <http://ns.ottr.xyz/0.4/> .
-ex:Orders [ottr:IRI ?order, ?day, ?total, ?status, ottr:IRI ?person] :: { ?order a ex:Order . ?order ex:day ?day .
-  ?order ex:total ?total . ?order ex:status ?status . ?order ex:customer ?person . } .
-ex:Customers [ottr:IRI ?person, ?name] :: { ?person a ex:Customer . ?person ex:name ?name . } .""")
+@prefix rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> .
+ex:Orders [ottr:IRI ?order, ?day, ?total, ?status, ottr:IRI ?person] :: { ottr:Triple(?order, rdf:type, ex:Order),
+  ottr:Triple(?order, ex:day, ?day), ottr:Triple(?order, ex:total, ?total), ottr:Triple(?order, ex:status, ?status),
+  ottr:Triple(?order, ex:customer, ?person) } .
+ex:Customers [ottr:IRI ?person, ?name] :: { ottr:Triple(?person, rdf:type, ex:Customer),
+  ottr:Triple(?person, ex:name, ?name) } .""")
 model.map("http://example.org/Orders", orders)
 model.map("http://example.org/Customers", customers.select("person", "name"))
 model.write("maplib.nt", format="ntriples")

@@ -26,10 +26,10 @@ app = typer.Typer()
 
 
 @contextmanager
-def _target(store: Path | None) -> Iterator[KnowledgeGraph]:
+def _target(store: Path | None, draft: Path | None) -> Iterator[KnowledgeGraph]:
     """The graph to write to. A store that is made for a run which then writes nothing does not stay."""
     path = store_path(store)
-    is_new = not path.exists()
+    is_new = not path.exists() and not (draft and draft.resolve().is_relative_to(path.resolve()))
     with writing(store) as knowledge:
         try:
             yield knowledge
@@ -68,7 +68,7 @@ def map_tables(
     as_json: JsonOption = False,
 ) -> None:
     """Turn tables and databases into triples, by a mapping that you give or one that is drafted."""
-    with _target(store) as knowledge:
+    with _target(store, draft) as knowledge:
         mapped = knowledge.map(
             *sources or (),
             mapping=mapping,
