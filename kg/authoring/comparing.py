@@ -10,6 +10,7 @@ from kg.authoring.description import description
 from kg.authoring.diff import diff
 from kg.authoring.edition import Edition, Reader, committed, prefixes_of
 from kg.authoring.impact import Impact, impact
+from kg.authoring.library.namespaces import claimed_keys, namespace_keys
 from kg.authoring.project import PathLike, Project
 from kg.authoring.testing import questions_of, shapes_of, world_of
 from kg.authoring.vocabulary import KINDS
@@ -18,10 +19,9 @@ from kg.errors import InputError
 from kg.store.columns import is_iri
 from kg.store.formats import Source
 from kg.store.snapshot import Snapshot
-from kg.store.terms import OWL, RDF, RDFS, SKOS, Term
+from kg.store.terms import OWL, RDF, RDFS, SKOS, Term, lexical
 
 _SCHEMA_KINDS = [kind for kind in KINDS if kind not in (OWL.NamedIndividual, SKOS.Concept)]
-_NAMESPACE = r"^<(?:.*/obo/[A-Za-z]+_|.*[#/:])"
 
 
 def impact_on_project(project: Project, new: PathLike | Source, old: Sequence[PathLike], reader: Reader) -> Impact:
@@ -84,14 +84,13 @@ def with_edition(snapshot: Snapshot, edited: Edition, old: Edition | None = None
 def _schema_terms(snapshot: Snapshot, edited: Edition) -> set[Term]:
     """The classes and properties in the namespaces that an edition declares terms in. It may have deleted some."""
     declared = edited.quads.filter(pl.col("o").is_in(_SCHEMA_KINDS), pl.col("o") != OWL.Ontology, p=RDF.type)["s"]
-    spaces = declared.str.extract(_NAMESPACE, 0).drop_nulls()
+    spaces = namespace_keys(declared).drop_nulls()
     ids = snapshot.terms.ids
     typed = snapshot.match(None, RDF.type, ids(_SCHEMA_KINDS))["s"]
     placed = snapshot.match(None, ids([RDFS.subClassOf, RDFS.subPropertyOf, RDFS.domain, RDFS.range]))["s"]
     found = snapshot.terms.decode(pl.concat([typed, placed]).unique())
-    commonest = spaces.filter(spaces.str.starts_with(edited.iri[:-1])) if edited.iri else spaces.clear()
-    own = commonest if len(commonest) else spaces.mode()
-    return set(found.filter(found.str.extract(_NAMESPACE, 0).is_in(own.unique().implode())))
+    own = set(spaces) & claimed_keys(lexical(edited.iri or "")) or set(spaces.mode())
+    return set(found.filter(namespace_keys(found).is_in(pl.Series(list(own), dtype=pl.String).implode())))
 
 
 def _compared(project: Project, before: World, snapshot: Snapshot, former: pl.DataFrame, edited: Edition) -> Impact:

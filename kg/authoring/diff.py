@@ -11,7 +11,7 @@ import polars as pl
 from rapidfuzz import fuzz
 
 from kg.authoring.phrasing import Mention, Names, Phrase, Phrasing, kinds_of, reachable, spelt
-from kg.authoring.statements import STANDS, SYMMETRIC, Statements, statements
+from kg.authoring.statements import STANDS, SYMMETRIC, statements, without_unchanged
 from kg.authoring.vocabulary import KINDS, WORDS
 from kg.shacl.names import counted
 from kg.store import terms
@@ -119,7 +119,7 @@ def diff(
     language: str = "en",
 ) -> Diff:
     """The changes between two quad frames. `context` holds more labels, such as those of imports."""
-    before, after = statements(old), statements(new)
+    before, after = map(statements, without_unchanged(old, new))
     removed = before.rows.join(after.rows, before.rows.columns, "anti")
     added = after.rows.join(before.rows, before.rows.columns, "anti")
     rows = pl.concat([removed, added])
@@ -128,18 +128,18 @@ def diff(
     notes = rows["notes"].str.split(" ").explode()
     parts = reachable(pl.concat([before.parts, after.parts]), [*rows["s"], *rows["o"], *notes]).unique()
     mentioned = pl.concat([frame[name].alias("s") for frame in (rows, parts) for name in "spo"]).unique()
+    old, new = (quads.filter(pl.col("s").is_in(mentioned.implode())) for quads in (old, new))
     names = Names(prefixes or Prefixes())
     for quads in (context, old, new):
         if quads is not None:
             names.labels |= Names.of(quads, mentioned, names.prefixes, language).labels
-    comparer = _Comparer(Phrasing(parts, names), before, after, mentioned)
+    comparer = _Comparer(Phrasing(parts, names), old, new)
     return Diff(tuple(comparer.changes(removed, added)))
 
 
 class _Comparer:
-    def __init__(self, phrasing: Phrasing, before: Statements, after: Statements, mentioned: pl.Series) -> None:
+    def __init__(self, phrasing: Phrasing, old: pl.DataFrame, new: pl.DataFrame) -> None:
         self._phrasing, self._names = phrasing, phrasing.names
-        old, new = (side.rows.filter(pl.col("s").is_in(mentioned.implode())) for side in (before, after))
         self._kinds = kinds_of(old) | kinds_of(new)
         self._was, self._is = set(old["s"]), set(new["s"])
         self._obsoleted = _obsolete(new) - _obsolete(old)

@@ -5,7 +5,6 @@ axiom's annotations move onto the axiom, and a symmetric relation points one way
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import polars as pl
 
@@ -54,10 +53,6 @@ class Statements:
     rows: pl.DataFrame
     parts: pl.DataFrame
 
-    @cached_property
-    def subjects(self) -> pl.Series:
-        return self.rows["s"].unique()
-
 
 def statements(quads: pl.DataFrame) -> Statements:
     """The statements of a quad frame's triples, whichever graphs they are in."""
@@ -84,6 +79,41 @@ def statements(quads: pl.DataFrame) -> Statements:
     rows = stated.join(notes, KEY, "full", coalesce=True)
     rows = rows.select(*KEY, pl.col("notes").fill_null(""), pl.col("stated").fill_null(is_blank(s)))
     return Statements(rows, _renamed(parts, names, "s", "o").unique())
+
+
+def without_unchanged(old: pl.DataFrame, new: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Two quad frames without the terms that are plainly the same in both, which are most of any large ontology."""
+    (before, old_homes), (after, new_homes) = _digests(old), _digests(new)
+    same = before.join(after, ["home", "digest"], "semi")["home"].implode()
+    return old.filter(~old_homes.is_in(same)), new.filter(~new_homes.is_in(same))
+
+
+def _digests(quads: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+    """A digest of each term that leads to no blank node, with its annotated axioms, and the term of each quad."""
+    rows = quads.select(
+        node=s.hash(),
+        edge=pl.struct(p, o).hash().cast(pl.Int128),
+        target=o.hash(),
+        is_blank=is_blank(s),
+        is_source=is_blank(s) & (p == OWL.annotatedSource),
+        is_link=is_blank(o),
+        is_turned=p.is_in(SYMMETRIC) | ((p == OWL.annotatedProperty) & o.is_in(SYMMETRIC)),
+    )
+    node, target = pl.col("node"), pl.col("target")
+    nodes = rows.group_by("node").agg(
+        pl.col("edge").sum(),
+        pl.col("is_blank", "is_link", "is_turned").any(),
+        sources=pl.col("is_source").sum(),
+        source=pl.when("is_source").then(target).max(),
+    )
+    is_tangled = pl.col("is_link") | pl.col("is_turned") | (pl.col("is_blank") & (pl.col("sources") != 1))
+    is_tangled |= node.is_in(rows.filter("is_link")["target"].implode())
+    nodes = nodes.with_columns(home=pl.coalesce("source", node), is_tangled=is_tangled)
+    digests = nodes.group_by("home").agg(
+        pl.col("is_tangled").any(), digest=pl.struct("edge", "is_blank").hash().cast(pl.Int128).sum()
+    )
+    homes = rows.select("node").join(nodes.select("node", "home"), "node", "left", maintain_order="left")["home"]
+    return digests.filter(~pl.col("is_tangled")), homes
 
 
 def _normalised(quads: pl.DataFrame) -> pl.DataFrame:

@@ -67,4 +67,10 @@ WORDS: dict[Term, str] = {
     SKOS.hiddenLabel: "hidden label",
     SKOS.definition: "definition",
     SKOS.broader: "broader",
+    DCTERMS.license: "licence",
+    **{
+        space[name]: name
+        for space in (DC, DCTERMS)
+        for name in ("title", "description", "creator", "contributor", "source", "rights")
+    },
 }

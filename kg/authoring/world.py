@@ -15,7 +15,7 @@ from kg.shacl.model import Shapes
 from kg.sparql import Engine
 from kg.store.prefixes import Prefixes
 from kg.store.snapshot import Snapshot
-from kg.store.terms import INFERRED, RDFS
+from kg.store.terms import INFERRED, RDF, RDFS
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,8 @@ class World:
         terms, ids = view.terms.encode(
             [pairs.select("s", p=pl.lit(RDFS.subClassOf), o="o", g=pl.lit(INFERRED))[: len(pairs)]]
         )
-        return view.changed(ids.join(view.visible().triples(p=RDFS.subClassOf), ["s", "o"], "anti"), terms=terms)
+        added = ids.join(view.visible().triples(p=RDFS.subClassOf), ["s", "o"], "anti")
+        return view.changed(added, _about_expressions(view), terms)
 
     @cached_property
     def engine(self) -> Engine:
@@ -58,3 +59,9 @@ class World:
     def validate(self, shapes: Shapes, inferred: bool = False) -> Report:
         data = self.view if inferred else self.snapshot
         return validate(data, shapes, inferred=inferred, language=self.settings.language, prefixes=self.prefixes)
+
+
+def _about_expressions(view: Snapshot) -> pl.DataFrame:
+    """The inferences that would make an unnamed expression an answer to "which subclasses?" or "which types?"."""
+    sides = (view.match(p=RDFS.subClassOf, g=INFERRED), "s"), (view.match(p=RDF.type, g=INFERRED), "o")
+    return pl.concat(quads.filter(view.terms.decode(quads[side]).str.starts_with("_:")) for quads, side in sides)

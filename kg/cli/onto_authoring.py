@@ -50,13 +50,14 @@ def _finish(ok: bool) -> None:
 
 @commands.command()
 def init(
-    folder: Annotated[Path, typer.Argument(help="The project's folder; its name is the ontology's.")] = Path(),
+    folder: Annotated[Path, typer.Argument(help="The project's folder.")] = Path(),
+    name: Annotated[str | None, typer.Option(help="The ontology's name. Default: the folder's.")] = None,
     iri: Annotated[str | None, typer.Option(help="The ontology's IRI. Default: https://example.org/NAME")] = None,
     prefix: Annotated[str | None, typer.Option(help="The prefix of its terms. Default: its name.")] = None,
     title: Annotated[str | None, typer.Option(help="Its title.")] = None,
 ) -> None:
     """Start a project: an ontology, shapes, a competency question and a CI file."""
-    for path in KnowledgeGraph().onto_init(folder, iri=iri, prefix=prefix, title=title):
+    for path in KnowledgeGraph().onto_init(folder, name=name, iri=iri, prefix=prefix, title=title):
         print(printable(path))
     note(f"next: {'' if folder == Path() else f'cd {folder} && '}kg onto test")
 

@@ -44,6 +44,7 @@ class Authoring(Core):
         self,
         folder: str | os.PathLike[str] = ".",
         *,
+        name: str | None = None,
         iri: str | None = None,
         prefix: str | None = None,
         title: str | None = None,
@@ -51,7 +52,7 @@ class Authoring(Core):
         """Start a project with an ontology, shapes, examples, a competency question and a CI file."""
         from kg.authoring.scaffold import init
 
-        return init(Path(folder), iri=iri, prefix=prefix, title=title)
+        return init(Path(folder), name=name, iri=iri, prefix=prefix, title=title)
 
     def onto_template(
         self,
@@ -134,10 +135,13 @@ class Authoring(Core):
         self, old: str | os.PathLike[str] | Source, new: str | os.PathLike[str] | Source, *, skip_bad: bool = False
     ) -> Diff:
         """What changed between two files, folders or projects. `REVISION:FILE` takes a file from git."""
+        from concurrent.futures import ThreadPoolExecutor
+
         from kg.authoring.diff import diff
         from kg.authoring.edition import prefixes_of
 
-        before, after = (self._edition_reader(skip_bad).read([side]) for side in (old, new))
+        with ThreadPoolExecutor(2) as threads:
+            before, after = threads.map(self._edition_reader(skip_bad).read, ([old], [new]))
         prefixes = prefixes_of({**before.declared, **after.declared})
         return diff(before.quads, after.quads, prefixes, language=self.settings.language)
 

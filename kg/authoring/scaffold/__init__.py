@@ -25,9 +25,16 @@ _OPTIONAL = (".gitignore", "README.md")
 _TAKEN = ("dcterms", "owl", "rdf", "rdfs", "sh", "skos", "xsd", "example")
 
 
-def init(folder: Path, *, iri: str | None = None, prefix: str | None = None, title: str | None = None) -> list[Path]:
+def init(
+    folder: Path,
+    *,
+    name: str | None = None,
+    iri: str | None = None,
+    prefix: str | None = None,
+    title: str | None = None,
+) -> list[Path]:
     """Write a project that passes its own tests, and give its files. Nothing that exists is overwritten."""
-    name = re.sub(r"[^a-z0-9]+", "-", folder.resolve().name.lower()).strip("-") or "ontology"
+    name = re.sub(r"[^a-z0-9]+", "-", (name or folder.resolve().name).lower()).strip("-") or "ontology"
     if prefix is not None and (not re.fullmatch(r"[A-Za-z](?:[\w-]*\w)?", prefix, re.ASCII) or prefix in _TAKEN):
         raise InputError(f"{prefix!r} cannot be the prefix: use letters and digits, and none of {', '.join(_TAKEN)}")
     iri = terms.iri(iri or f"https://example.org/{name}")[1:-1]

@@ -14,6 +14,7 @@ from kg.authoring.statements import STANDS, SYMMETRIC, statements
 from kg.authoring.vocabulary import BUILT_IN, DEFINITIONS, KINDS, PARENTS, SYNONYMS
 from kg.reason import classify
 from kg.store import terms
+from kg.store.labels import LABEL_PROPERTIES
 from kg.store.terms import OWL, RDF, RDFS, Term
 
 _FILLERS = (OWL.someValuesFrom, OWL.allValuesFrom, OWL.onClass, OWL.hasValue)
@@ -170,9 +171,7 @@ class Catalogue:
         entry.definition = spelt(best.phrase) if best else ""
         entry.synonyms = [spelt(value.phrase) for p in SYNONYMS for value in entry.values.get(p, ())]
         for p, values in list(entry.values.items()):  # the heading already shows these
-            shown = (
-                entry.definition if p in DEFINITIONS else entry.label if terms.local_name(p).endswith("abel") else None
-            )
+            shown = entry.definition if p in DEFINITIONS else entry.label if p in LABEL_PROPERTIES else None
             if len(values) == 1 and not values[0].notes and spelt(values[0].phrase) == shown:
                 del entry.values[p]
         entry.parents = sorted(set(entry.parents), key=lambda one: (one.term in entry.inferred_parents, one.order))

@@ -19,7 +19,7 @@ from kg.shacl.names import counted
 from kg.store import columns, formats, terms
 from kg.store.formats.owl.mapping import MalformedError, Mapper
 from kg.store.formats.owl.structure import CHARACTERISTICS, Node
-from kg.store.terms import RDFS, SKOS, XSD, Term
+from kg.store.terms import DC, RDFS, SKOS, XSD, Term
 from kg.store.values import well_formed
 
 _ENTITIES = {
@@ -243,7 +243,7 @@ class _Builder:
 
     def _property(self, name: str) -> Term:
         """Common annotation properties are known by name, without an ontology that labels them."""
-        common = (term for term, word in WORDS.items() if word == name.strip("'").lower())
+        common = (term for term, word in WORDS.items() if word == name.strip("'").lower() and term not in DC)
         return self.lexicon.find(name) or next(common, None) or self.lexicon.term(name)
 
     def _literal(self, value: str, datatype: str) -> Term:
