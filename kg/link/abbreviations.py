@@ -7,7 +7,8 @@ from typing import NamedTuple
 from kg.link.language import WORD, Language
 from kg.text.folding import fold
 
-_BRACKETED = re.compile(r"(?<=\w) ?\(([^\W_][\w/-]{1,9})(?:\)|[;,] )")
+_BRACKETED = re.compile(r"\(([^\W_][\w/-]{1,9})(?:\)|[;,] )")
+_BREAK = re.compile(r"[.;:()\[\]]\s|[()\n]")
 _LOOK_BACK = 160
 
 
@@ -26,7 +27,7 @@ def definitions(text: str) -> Iterator[Definition]:
         short = found[1]
         if short.islower() or not WORD.fullmatch(short) or sum(map(str.isalpha, short)) < 2:
             continue
-        before = re.split(r"[.;:()\[\]]\s|[()\n]", text[max(0, found.start() - _LOOK_BACK) : found.start()])[-1]
+        before = _BREAK.split(text[max(0, found.start() - _LOOK_BACK) : found.start()])[-1].rstrip()
         if short.endswith("s") and len(short) > 2:
             short = short[:-1]
         if long := _long_form(short, before):

@@ -17,9 +17,9 @@ from kg.link.page import OPENING, Spot
 from kg.link.ranking import Problem, rank
 from kg.link.relatedness import Relatedness
 
-# Weights of the local evidence, as logarithms. Proper names have many loose synonyms; a vocabulary's are deliberate.
-_PROPER_NAME, _TERM, _PRIOR, _CONTEXT, _TAUGHT = 6.0, 25.0, 0.65, 2.0, 2.0
-_FAME, _EPONYM = 2.0, 7.0
+# Weights of name, popularity and fame. Proper names have many loose synonyms; a vocabulary's are deliberate.
+_PROPER_NAME, _TERM = (6.0, 0.65, 2.0), (25.0, 0.3, 0.0)
+_CONTEXT, _TAUGHT, _EPONYM = 2.0, 2.0, 7.0
 # How much a mention counts for another, against 1 for any two in a passage.
 _QUALIFIER, _NEIGHBOUR, _DOUBTFUL = 6.0, 2.0, 0.3
 _NEAR = 100  # characters
@@ -80,9 +80,9 @@ class Chooser:
             return
         entities = [fit.entity for fit in fits]
         popularity = self.entities["popularity"][entities]
-        trust = _PROPER_NAME if fits[0].proper else _TERM
-        local = trust * np.log([fit.quality for fit in fits]) + _PRIOR * np.log(popularity)
-        local += _FAME * self.entities["fame"][entities]
+        by_name, by_prior, by_fame = _PROPER_NAME if fits[0].proper else _TERM
+        local = by_name * np.log([fit.quality for fit in fits]) + by_prior * np.log(popularity)
+        local += by_fame * self.entities["fame"][entities]
         if fits[0].proper and not first.cue and not self.entities["measured"][entities[0]]:
             local += _EPONYM * self._eponyms(entities)
         prior = popularity / popularity.sum()
@@ -123,20 +123,24 @@ class Chooser:
         for choice, end, size in zip(choices, np.cumsum(sizes), sizes, strict=True):
             choice.shares, choice.votes = ranking.shares[end - size : end], ranking.votes[end - size : end]
             choice.voters = voters
-        self._confirm(choices)
+        self._confirm(choices, qualifiers)
 
-    def _confirm(self, choices: list[Choice]) -> None:
+    def _confirm(self, choices: list[Choice], qualifiers: Array) -> None:
         """A doubtful name stands if it is closely tied to a sure one; at a sentence's start, only to the next."""
         if not any(choice.doubtful for choice in choices):
             return
         winners, at = np.unique([choice.fits[choice.winner].entity for choice in choices], return_inverse=True)
-        linked = (self.relatedness.between(winners, Measure.DIRECT) - np.eye(len(winners)))[np.ix_(at, at)]
+        leads = self.relatedness.leads(winners)
+        direct = self.relatedness.between(winners, Measure.DIRECT) - np.eye(len(winners))
+        linked = (direct + leads + leads.T > 0)[np.ix_(at, at)]
+        direct = direct[np.ix_(at, at)] > 0
         sure = np.array([not choice.doubtful for choice in choices])
         starts = sorted((spot.start, number) for number, choice in enumerate(choices) for spot in choice.spots)
         for number, choice in enumerate(choices):
             votes = choice.votes[choice.winner]
-            ties = sure & ((linked[number] > 0) | (votes >= _SUPPORT))
-            choice.supported = bool(ties.any())
+            paired = linked[number] & (qualifiers[number] + qualifiers[:, number] > 0)
+            choice.supported = bool((paired | sure & (direct[number] | (votes >= _SUPPORT))).any())
+            ties = paired | sure & direct[number]
             if choice.spots[0].cue == OPENING:
                 following = starts[bisect_left(starts, (choice.spots[0].end, 0)) :][:1]
                 choice.supported = any(

@@ -117,6 +117,9 @@ def _names(snapshot: Snapshot, table: pl.DataFrame, linkable: Array) -> pl.DataF
     kind = pl.col("kind").cast(pl.String)
     # The end of an IRI is a name only if it reads like one.
     opaque = (kind == Kind.LOCAL.value) & pl.col("text").str.contains(r"\d{5}|^\S*\d\S*$|^\P{L}*$|\.\w{2,4}$")
+    # Nor does it add to a label, unless that is in a language which few IRIs are written in.
+    labelled = (kind == Kind.LABEL.value) & pl.col("language").fill_null("en").str.starts_with("en")
+    opaque |= (kind == Kind.LOCAL.value) & labelled.any().over("resource")
     return (
         table.filter(pl.Series(linkable[table["resource"].to_numpy()]))
         .filter(adjective | kind.is_in([kind.value for kind in NAMING]), ~opaque, pl.col("text").str.len_chars() < 300)
@@ -204,14 +207,6 @@ def _popularity(snapshot: Snapshot, links: pl.DataFrame, chosen: Term | None) ->
     for _ in range(3):
         total = np.where(own > 0, own, np.bincount(targets, total[sources], minlength=size))
     return 1 + degrees + np.where(own > 0, own, _INHERITED_SHARE * total), True
-
-
-def _fame(renown: Array, named: Array) -> Array:
-    """From 0 below the best-known fiftieth of the entities to 1 in the best-known thousandth."""
-    ordered = np.sort(renown[named])
-    share = (len(ordered) - np.searchsorted(ordered, renown) + 1) / (len(ordered) + 1)
-    fame: Array = np.clip(np.log(0.02 / share) / np.log(20), 0, 1).astype(np.float32)
-    return fame
 
 
 def _proper(snapshot: Snapshot, names: pl.DataFrame, classes: Array) -> Array:

@@ -28,7 +28,7 @@ from kg.link.spotting import Spotter, without_overlaps, without_repeats
 from kg.text.documents import Document
 from kg.text.language import guess_language
 
-FORMAT = 5
+FORMAT = 6
 """Raised whenever a change to the code alters the tables that are kept on disk."""
 
 

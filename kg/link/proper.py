@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from kg.explore.arrays import Array
 from kg.link.candidates import Candidates
-from kg.link.fit import SURE, phrase
+from kg.link.fit import phrase
 from kg.link.page import OPENING, Page, Spot
 from kg.text.folding import fold
 
@@ -124,24 +124,23 @@ def _joins(page: Page, last: int, at: int) -> bool:
 def with_repeats(page: Page, spots: list[Spot], entities: dict[str, Array]) -> list[Spot]:
     """After "John Lennon", "Lennon" means the same, whether or not the graph knows him.
 
-    A name stays itself if it is measured as better known than the longer one, or that has an everyday word, as "West Virginia" has.
+    A name stays itself if it is better known, or if the longer one has an everyday word, as "West Virginia" has.
     """
 
-    def renown(spot: Spot) -> float:
-        return max(
-            (
-                float(entities["popularity"][fit.entity])
-                for fit in spot.fits
-                if fit.quality > SURE and entities["measured"][fit.entity]
-            ),
-            default=0,
-        )
+    def greatest(spot: Spot, measure: str) -> float:
+        named = [fit.entity for fit in spot.fits if fit.match == "label" and entities["measured"][fit.entity]]
+        return float(entities[measure][named].max(initial=0))
+
+    def stays(spot: Spot, longer: Spot) -> bool:
+        if longer.fits:
+            return greatest(spot, "popularity") > greatest(longer, "popularity")
+        return greatest(spot, "fame") > 0
 
     full: dict[str, Spot] = {}
     repeated = []
     for spot in spots:
         words = spot.name.split(" ")
-        if (earlier := full.get(spot.name)) and not (_famous(spot) and renown(spot) > renown(earlier)):
+        if (earlier := full.get(spot.name)) and not stays(spot, earlier):
             spot = replace(earlier, start=spot.start, end=spot.end)
         elif 1 < len(words) < 5 and (not spot.fits or spot.fits[0].proper) and not spot.doubtful:
             telling = words if spot.fits else words[-1:]

@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 import rdflib
-from link_graphs import PLACES, TERMS, annotated
 
+from kg import KnowledgeGraph
 from kg.link.nif import read_annotated
+from tests.link.graphs import PLACES, TERMS, annotated
 
 TEXT = "From Dallas to Paris, said Zoë Quark <b>."
 
@@ -102,8 +103,9 @@ def test_saved_links_answer_queries_and_are_replaced(cli):
     assert "edema" in found()
 
 
-def test_routes(graph, client):
-    places = graph(PLACES)
+def test_routes(client, tmp_path):
+    places = KnowledgeGraph(tmp_path / "store")
+    places.load(data=PLACES, format="ttl")
     http = client(places)
     (linked,) = http.post("/api/link", json={"text": TEXT}).json()
     assert linked["mentions"][1]["rivals"][0]["description"] == "Town, France"

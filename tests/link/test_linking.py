@@ -1,14 +1,15 @@
+import itertools
 import random
 import re
 
 import numpy as np
 import pytest
-from link_graphs import MUSIC, PLACES, PREFIXES, TERMS, annotated, links
 
 from kg import InputError, KnowledgeGraph
 from kg.link import batches
 from kg.link.abbreviations import definitions
 from kg.link.options import Measure
+from tests.link.graphs import MUSIC, PLACES, PREFIXES, TERMS, annotated, links
 
 
 def loaded(turtle):
@@ -42,18 +43,27 @@ def music():
         ("The hearing\r\nloss", [("hearing\r\nloss", "loss")]),
         ("At the hearing. Loss was high; the hearing\n\nloss", []),
         ("With oedema.", [("oedema", "edema")]),
-        ("The retinal and cortical layers, two cortices.", [("retinal", "retina"), ("cortical", "cortex"), ("cortices", "cortex")]),
+        (
+            "The retinal and cortical layers, two cortices.",
+            [("retinal", "retina"), ("cortical", "cortex"), ("cortices", "cortex")],
+        ),
         ("The body cell.", []),
         ("The pre-auricular pits.", [("pre-auricular pits", "pit")]),
         ("Take vitamin A, not a vitamin.", [("vitamin A", "vitamin")]),
         ("With dropsy and the vapours.", [("dropsy", "edema")]),
         ("An ASD is not asd.", [("ASD", "asd")]),
         ("Autism spectrum disorder (ASD) is common. ASD runs in the family.", []),
-        ("Embryonic stem (ES) cells grew. The ES cells died.", [("Embryonic stem (ES) cells", "esc"), ("ES cells", "esc")]),
+        (
+            "Embryonic stem (ES) cells grew. The ES cells died.",
+            [("Embryonic stem (ES) cells", "esc"), ("ES cells", "esc")],
+        ),
         ("The renal cysts (RCs) grew. One RC burst.", [("renal cysts", "cyst"), ("RCs", "cyst"), ("RC", "cyst")]),
         ("See edema.txt or edema@example.org", []),
         ("😀 Cafe\u0301 edema", [("edema", "edema")]),
-        ("La paciente tiene quistes renales y pérdida auditiva.", [("quistes renales", "cyst"), ("pérdida auditiva", "loss")]),
+        (
+            "La paciente tiene quistes renales y pérdida auditiva.",
+            [("quistes renales", "cyst"), ("pérdida auditiva", "loss")],
+        ),
         ("Hay un quiste del riñón.", [("quiste del riñón", "cyst")]),
         ("", []),
     ],
@@ -160,7 +170,11 @@ def test_measures_against_their_definitions():
     for i, j in zip(*np.triu_indices(len(ids), 1), strict=True):
         both, (few, many) = len(near[i] & near[j]), sorted((len(near[i]), len(near[j])))
         assert found[Measure.DIRECT][i, j] == (ids[sorted(ids)[j]] in near[i])
-        expected = (1 - np.log(many / both) / np.log(1000 / few), np.log(1000 * both / few / many) / np.log(1000)) if both else (0, 0)
+        expected = (
+            (1 - np.log(many / both) / np.log(1000 / few), np.log(1000 * both / few / many) / np.log(1000))
+            if both
+            else (0, 0)
+        )
         assert (found[Measure.MILNE_WITTEN][i, j], found[Measure.PMI][i, j]) == pytest.approx(expected, abs=1e-4)
 
 
@@ -175,12 +189,29 @@ def test_spotting_against_a_regular_expression():
         every = graph.link(text, overlaps=True, rivals=1, lang="en")[0]
         assert {(found.start, found.end) for found in every if found.evidence.match == "label"} == expected
         plain = graph.link(text, lang="en")[0].mentions
-        assert all(a.end <= b.start for a, b in zip(plain, plain[1:], strict=False))
+        assert all(a.end <= b.start for a, b in itertools.pairwise(plain))
 
 
 def test_any_text_gives_sound_offsets(places, terms):
     generator = random.Random(7)
-    parts = [*"()-.,;'’\n\t İß😀\u0301_", " ", " ", "Paris", "U.S.", "pre", "ES", "(ES)", "Mr", "edema", "A", "of", "stem cell", "Texas", "e stem ", "½"]
+    parts = [
+        *"()-.,;'’\n\t İß😀\u0301_",
+        " ",
+        " ",
+        "Paris",
+        "U.S.",
+        "pre",
+        "ES",
+        "(ES)",
+        "Mr",
+        "edema",
+        "A",
+        "of",
+        "stem cell",
+        "Texas",
+        "e stem ",
+        "½",
+    ]
     for _ in range(250):
         text = "".join(generator.choices(parts, k=generator.randint(0, 25)))
         for graph in (places, terms):
@@ -205,7 +236,9 @@ def test_learning(places, terms):
 
 
 def test_popularity_by_links_or_a_chosen_property():
-    graph = loaded(PREFIXES + ':a rdfs:label "Zed" ; :fans 9 . :b rdfs:label "Zed" ; :fans 2 . :c :likes :b . :d :likes :b .')
+    graph = loaded(
+        PREFIXES + ':a rdfs:label "Zed" ; :fans 9 . :b rdfs:label "Zed" ; :fans 2 . :c :likes :b . :d :likes :b .'
+    )
     assert links(graph, "Ask Zed") == [("Zed", "b")]
     assert links(graph, "Ask Zed", popularity=":fans") == [("Zed", "a")]
 
