@@ -15,6 +15,8 @@ store = pyoxigraph.Store(sys.argv[1])
 store.bulk_load(path=sys.argv[2])
 store.flush()
 """
+_QUERY = "SELECT ?class (COUNT(*) AS ?n) { ?s a ?class } GROUP BY ?class"
+_FIRST_ANSWER = "import sys, pyoxigraph; list(pyoxigraph.Store.read_only(sys.argv[1]).query(sys.argv[2]))"
 
 
 def run(bench: Bench) -> None:
@@ -29,6 +31,9 @@ def run(bench: Bench) -> None:
         target="a fifth",
         met=disk * 5 <= their_disk,
     )
+    answer = bench.kg("query", _QUERY, "--store", "ours")
+    theirs = bench.process(sys.executable, "-c", _FIRST_ANSWER, "theirs", _QUERY)
+    bench.row("First answer after that load: instances by class", answer, "pyoxigraph on disk", theirs)
     formats = {"nq": "N-Quads", "ttl": "Turtle", "rdf": "RDF/XML", "jsonld": "JSON-LD"}
     for name, title in formats.items():
         bench.row(f"Export NPG, {title}", bench.kg("export", "--store", "ours", "-o", f"npg.{name}"))

@@ -1,5 +1,6 @@
 """JSON-LD contexts that a document refers to, fetched only from where it may reach."""
 
+import gc
 import json
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -12,6 +13,7 @@ from kg.store.formats.document import Document
 from kg.store.formats.problems import ParseError, Problem
 
 _CONTAINERS = (dict, list)
+_dumps = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 MAX_CONTEXTS = 64
 MAX_CONTEXT_BYTES = 16 << 20
 MAX_INLINED_BYTES = 1 << 30
@@ -50,6 +52,18 @@ class Contexts:
         """The first line of the document that holds this string."""
         position = self._text.find(json.dumps(value, ensure_ascii=False))
         return None if position < 0 else self._text.count("\n", 0, position) + 1
+
+    def whole(self, tree: Any) -> bytes:
+        """The tree as JSON with every context in place. Most trees have one, at the top, and need no walk."""
+        if _depth_over(tree, self._max_depth):
+            raise self._document.too_deep("JSON values", self._max_depth)
+        top = {"@context": tree["@context"]} if isinstance(tree, dict) and "@context" in tree else {}
+        if top:
+            tree = tree | (top := self.inline(top))
+        text = _dumps(tree)
+        if text.count('"@context"') > _dumps(top).count('"@context"'):
+            text = _dumps(self.inline(tree))
+        return text.encode()
 
     def inline(self, tree: Any, location: str | None = None, depth: int = 0) -> Any:
         """The tree with every context in place. `location` is the URL that the tree came from, if not the document."""
@@ -125,11 +139,10 @@ class Contexts:
 
 
 def _depth_over(tree: Any, limit: int) -> bool:
-    if not isinstance(tree, _CONTAINERS):
-        return False
-    return limit < 0 or any(
-        _depth_over(item, limit - 1) for item in (tree.values() if isinstance(tree, dict) else tree)
-    )
+    level = [tree]
+    for _ in range(limit + 1):
+        level = gc.get_referents(*level)  # the members of every list and object, with no Python step for each
+    return any(isinstance(member, _CONTAINERS) for member in level)
 
 
 def _download(url: str, settings: Settings) -> tuple[bytes, str]:

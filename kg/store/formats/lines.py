@@ -51,6 +51,21 @@ def read_lines(document: Document, *, graphs: bool) -> Iterator[pl.DataFrame]:
         first_line += block.line_count
 
 
+def valid_frame(data: bytes) -> pl.DataFrame | None:
+    """The quads of N-Quads lines in their order, or nothing if any line is not valid."""
+    block = _split(data, graphs=True)
+    if not block.others:
+        return block.plain
+    try:
+        others = frame_of(ox.parse(b"\n".join(line for _, line in block.others), ox.RdfFormat.N_QUADS), graphs=True)
+    except SyntaxError:
+        return None
+    if block.plain is None or others.height != len(block.others):
+        return None
+    is_other = pl.int_range(block.line_count, eager=True).is_in([offset for offset, _ in block.others])
+    return pl.concat([block.plain, others])[pl.concat([(~is_other).arg_true(), is_other.arg_true()]).arg_sort()]
+
+
 def _blocks(document: Document) -> Iterator[bytes]:
     """The document in pieces that end where a line ends."""
     held: list[bytes] = []

@@ -32,7 +32,11 @@ def split_lines(lines: pl.LazyFrame, *, graphs: bool) -> pl.LazyFrame:
 
 def frame_of(quads: Iterable[ox.Quad], *, graphs: bool) -> pl.DataFrame:
     """Parsed quads as one frame."""
-    text = ox.serialize(quads, format=ox.RdfFormat.N_QUADS)
+    return frame_of_lines(ox.serialize(quads, format=ox.RdfFormat.N_QUADS), graphs=graphs)
+
+
+def frame_of_lines(text: bytes | None, *, graphs: bool) -> pl.DataFrame:
+    """N-Quads that pyoxigraph wrote, as one frame."""
     if not text:
         return quad_frame()
     return split_lines(pl.read_lines(text).lazy(), graphs=graphs).collect()

@@ -9,7 +9,8 @@ import pyoxigraph as ox
 from lxml import etree
 
 from kg.store.formats.document import Document
-from kg.store.formats.oxigraph import MAX_TERM_DEPTH, cause_of, frame_of
+from kg.store.formats.oxigraph import MAX_TERM_DEPTH, cause_of, frame_of, frame_of_lines
+from kg.store.formats.sidecar import Parsed, Piece, is_large, parse_aside
 from kg.store.formats.xmltree import Element, batches, shell_of
 
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
@@ -24,22 +25,35 @@ _TOO_DEEP = etree.XPath(
 
 def read_rdfxml(document: Document) -> Iterator[pl.DataFrame]:
     """The triples of an RDF/XML document."""
-    for root in batches(document, _ROOT):
-        if root.tag != _ROOT:
-            root = _wrapped(root, document)
-        document.prefixes.update({name or "": iri for name, iri in root.nsmap.items()})
+    pieces = (_piece(root, document) for root in batches(document, _ROOT))
+    if not is_large(document):
+        yield from (_frame(piece, document) for piece in pieces)
+        return
+    for piece, result in parse_aside(pieces, ox.RdfFormat.RDF_XML, document):
+        yield frame_of_lines(result.lines, graphs=False) if isinstance(result, Parsed) else _frame(piece, document)
+
+
+def _piece(root: Element, document: Document) -> Piece[Element]:
+    """A tree as XML that pyoxigraph reads."""
+    if root.tag != _ROOT:
+        root = _wrapped(root, document)
+    document.prefixes.update({name or "": iri for name, iri in root.nsmap.items()})
+    data = etree.tostring(root, encoding="utf-8")
+    if b'xml:lang=""' in data:
+        _spell_out_languages(root)
         data = etree.tostring(root, encoding="utf-8")
-        if b'xml:lang=""' in data:
-            _spell_out_languages(root)
-            data = etree.tostring(root, encoding="utf-8")
-        if b'parseType="Triple"' in data and _TOO_DEEP(root):
-            raise document.too_deep("triple terms", MAX_TERM_DEPTH)
-        try:
-            frame = frame_of(ox.parse(data, ox.RdfFormat.RDF_XML, base_iri=document.base), graphs=False)
-        except SyntaxError:
-            _qualify_old_attributes(root)
-            frame = frame_of([quad for node in root for quad in _sound_quads(root, node, document)], graphs=False)
-        yield frame
+    if b'parseType="Triple"' in data and _TOO_DEEP(root):
+        raise document.too_deep("triple terms", MAX_TERM_DEPTH)
+    return Piece(data, root)
+
+
+def _frame(piece: Piece[Element], document: Document) -> pl.DataFrame:
+    try:
+        return frame_of(ox.parse(piece.data, ox.RdfFormat.RDF_XML, base_iri=document.base), graphs=False)
+    except SyntaxError:
+        root = piece.origin
+        _qualify_old_attributes(root)
+        return frame_of([quad for node in root for quad in _sound_quads(root, node, document)], graphs=False)
 
 
 def _wrapped(root: Element, document: Document) -> Element:

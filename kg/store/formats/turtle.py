@@ -5,12 +5,14 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 
 import polars as pl
 import pyoxigraph as ox
 
 from kg.store.formats.document import Document
-from kg.store.formats.oxigraph import cause_of, check_term_depth, frames_of
+from kg.store.formats.oxigraph import cause_of, check_term_depth, frame_of_lines, frames_of
+from kg.store.formats.sidecar import Piece, is_large, parse_aside
 
 _BAD_TERM = "ontoloom-bad-term:"
 """Stands in for a bad IRI. As a scheme, it also marks every IRI made from a bad prefix or base."""
@@ -55,8 +57,11 @@ def read_turtle(document: Document, *, graphs: bool) -> Iterator[pl.DataFrame]:
         return ox.parse(stream, syntax, base_iri=document.base)  # type: ignore[arg-type]
 
     repaired = document.skip_bad and next(_errors(parse(document.chunks())), None) is not None
-    parser = parse(iter([_repair(document, syntax)]) if repaired else document.chunks())
     try:
+        if not repaired and is_large(document):
+            yield from _frames_aside(document, syntax, graphs)
+            return
+        parser = parse(iter([_repair(document, syntax)]) if repaired else document.chunks())
         for frame in frames_of(parser, graphs=graphs):
             if repaired:
                 frame = frame.filter(~pl.any_horizontal(pl.all().str.contains(f"<{_BAD_TERM}", literal=True)))
@@ -64,6 +69,15 @@ def read_turtle(document: Document, *, graphs: bool) -> Iterator[pl.DataFrame]:
     except SyntaxError as error:
         raise document.error(error.lineno, cause_of(error)) from None
     document.prefixes.update({name: iri for name, iri in parser.prefixes.items() if not iri.startswith(_BAD_TERM)})
+
+
+def _frames_aside(document: Document, syntax: ox.RdfFormat, graphs: bool) -> Iterator[pl.DataFrame]:
+    pieces = (Piece(check_term_depth(chunk, document), None, is_last=False) for chunk in document.chunks())
+    for _, result in parse_aside(chain(pieces, [Piece(b"", None)]), syntax, document):
+        if isinstance(result, Exception):
+            raise result
+        document.prefixes.update(result.prefixes)
+        yield frame_of_lines(result.lines, graphs=graphs)
 
 
 def _errors(parser: ox.QuadParser) -> Iterator[SyntaxError]:
