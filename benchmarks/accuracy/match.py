@@ -95,7 +95,9 @@ def main() -> None:
     for path in sorted(folder.glob("ref/*/*.rdf")):
         a, b, first, second = path.stem.split("-")
         task = path, folder / "ont" / first / f"{a}-{first}.owl", folder / "ont" / second / f"{b}-{second}.owl"
-        groups.setdefault(f"MultiFarm {path.parent.name}, {'one ontology' if a == b else 'two ontologies'}", []).append(task)
+        groups.setdefault(f"MultiFarm {path.parent.name}, {'one ontology' if a == b else 'two ontologies'}", []).append(
+            task
+        )
     for name, group in sorted(groups.items()):
         ontologies(name, group)
 

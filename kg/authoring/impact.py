@@ -242,10 +242,10 @@ def _violations(before: World, after: World, shapes: tuple[Shapes, Shapes]) -> I
             "resolved": subtract(old, new, after.snapshot, before.snapshot),
         }
         rows = [
-            (change, group, *row)
+            (change, group, focus, value, message)
             for change, groups in sides.items()
             for group in groups
-            for row in group.rows.select("focus", "value", "message").iter_rows()
+            for focus, value, message in group.rows.select("focus", "value", "message").iter_rows()
         ]
         names = _names(after, {term for row in rows for term in row[2:4] if term})
         for change, group, focus, value, message in rows:

@@ -111,7 +111,7 @@ def _resolved(code: list[Token], prefixes: Mapping[str, str], base: str) -> dict
 
 def xml_root(data: bytes, base: str | None = None) -> Element:
     """A whole XML document, with its comments. External entities are never read."""
-    parser = etree.XMLParser(resolve_entities="internal", no_network=True, huge_tree=True)
+    parser = etree.XMLParser(resolve_entities="internal", no_network=True, huge_tree=True)  # type: ignore[arg-type]
     return etree.fromstring(data, parser, base_url=base or "")
 
 

@@ -60,7 +60,8 @@ class Project:
 
     def extended(self, **paths: Paths) -> "Project":
         """This project with more `shapes`, `data`, `questions` or `rules`."""
-        return replace(self, **{key: (*getattr(self, key), *as_paths(more)) for key, more in paths.items()})
+        longer: dict[str, Any] = {key: (*getattr(self, key), *as_paths(more)) for key, more in paths.items()}
+        return replace(self, **longer)
 
 
 def as_paths(given: Paths) -> tuple[Path, ...]:

@@ -67,8 +67,8 @@ def statements(quads: pl.DataFrame) -> Statements:
     roots = pl.concat([names.filter(~pl.col("node").is_in(mentioned.implode()))["name"], unsettled]).unique()
     rows = _renamed(rows, names, "s", "o", "note")
     explained = pl.concat([rows.filter(p.is_in(AXIOM_PREDICATES))["s"], rows["o"]]).implode()
-    roots = roots.to_frame("s").filter(~s.is_in(explained) | s.is_in(unsettled.implode()))
-    standing = roots.with_columns(p=pl.lit(STANDS), o=pl.lit(STANDS), note=pl.lit(None, pl.String))
+    alone = roots.to_frame("s").filter(~s.is_in(explained) | s.is_in(unsettled.implode()))
+    standing = alone.with_columns(p=pl.lit(STANDS), o=pl.lit(STANDS), note=pl.lit(None, pl.String))
 
     turned = p.is_in(SYMMETRIC) & (o < s) & ~o.str.starts_with('"')
     rows = pl.concat([rows, standing]).with_columns(

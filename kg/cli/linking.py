@@ -175,7 +175,7 @@ def _mention_table(linked: LinkedDocument, shorten: Callable[[str], str]) -> Non
         return print("no mentions")
     rows: list[list[object]] = []
     for found in linked:
-        remark = "; ".join(filter(None, [found.status, found.evidence and found.evidence.why]))
+        remark = "; ".join(filter(None, [found.status, found.evidence.why if found.evidence else None]))
         label = found.evidence.title if found.evidence else found.label or "(unknown)"
         words, iri = " ".join(found.text.split()), shorten(found.iri) if found.iri else "NIL"
         rows.append([found.start, words, label, iri, f"{found.score:.2f}", remark])

@@ -262,7 +262,7 @@ def release(
 ) -> None:
     """Test, then write merged, reasoned and versioned files with a change list."""
     if version and not target and Path(version).exists():
-        version, target = None, [Path(version)]
+        target, version = [Path(version)], None
     made = _graph(store).onto_release(
         version, target, out=out, previous=previous, day=day.date() if day else None, force=force, dl=dl
     )

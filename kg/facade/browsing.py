@@ -91,7 +91,7 @@ class Browsing(Exploring, Validation):
 
         snapshot = self.snapshot()
         used = map(snapshot.terms.term, snapshot.visible().predicates())
-        if not (shapes_text or self.guard_policy or any(term in SH for term in used)):
+        if not (shapes_text or self.guard_status() or any(term in SH for term in used)):
             return None
         asked = shapes_text, inferred, language, self.store.journal.header().digest
         last: dict[bool, tuple[Any, Report]] = snapshot.cached("standing report", dict)

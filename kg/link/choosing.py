@@ -131,9 +131,9 @@ class Chooser:
             return
         winners, at = np.unique([choice.fits[choice.winner].entity for choice in choices], return_inverse=True)
         leads = self.relatedness.leads(winners)
-        direct = self.relatedness.between(winners, Measure.DIRECT) - np.eye(len(winners))
-        linked = (direct + leads + leads.T > 0)[np.ix_(at, at)]
-        direct = direct[np.ix_(at, at)] > 0
+        ties = self.relatedness.between(winners, Measure.DIRECT) - np.eye(len(winners))
+        linked = (ties + leads + leads.T > 0)[np.ix_(at, at)]
+        direct = ties[np.ix_(at, at)] > 0
         sure = np.array([not choice.doubtful for choice in choices])
         starts = sorted((spot.start, number) for number, choice in enumerate(choices) for spot in choice.spots)
         for number, choice in enumerate(choices):

@@ -29,7 +29,7 @@ class Relatedness:
     def between(self, entities: Array, measure: Measure) -> Array:
         """The symmetric matrix for these sorted, distinct ids. An entity is wholly related to itself."""
         if measure is Measure.COMBINED:
-            matrix: Array = sum(weight * self.between(entities, part) for part, weight in _MIX.items())
+            matrix: Array = np.add.reduce([weight * self.between(entities, part) for part, weight in _MIX.items()])
             leads = self.leads(entities)
             return np.minimum(1, matrix + _PATH_WEIGHT * np.maximum(leads, leads.T))
         matrix = {
@@ -93,7 +93,8 @@ class Relatedness:
     @cached_property
     def _gains(self) -> Array:
         """For each node, how much more it tells than the nodes that it links to, by how many lead there."""
-        mass = arriving = np.ones(self._size)
+        mass: Array = np.ones(self._size)
+        arriving = mass
         for _ in range(STEPS):
             arriving = np.bincount(self._targets, arriving[self._sources] * self._weights, minlength=self._size)
             mass = mass + arriving

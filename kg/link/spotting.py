@@ -135,7 +135,8 @@ def _sums(codes: Array) -> Array:
 
 def _listed(page: Page, at: int, step: int) -> Iterator[int]:
     """The single words that are listed with word `at`, before it or after it, as in "a, b and c"."""
-    found, joined = [], False
+    found: list[int] = []
+    joined = False
     while len(found) < _LONGEST_LIST:
         near = at + step
         conjunction = 0 <= near < len(page.words) and page.words[near] in page.language.conjunctions

@@ -13,7 +13,7 @@ from kg.store.columns import ID_SCHEMA
 
 Ids: TypeAlias = npt.NDArray[np.uint32]
 Mask: TypeAlias = npt.NDArray[np.bool_]
-Number = TypeVar("Number", bound=np.integer)
+Number = TypeVar("Number", bound=np.number)
 NO_QUADS = pl.DataFrame(schema=ID_SCHEMA)
 
 FEW = 128

@@ -36,7 +36,8 @@ def changes(write):
         ),
         (
             f":A rdfs:subClassOf {some(':B')} . {noted(some(':B'), 'x')}",
-            f":A rdfs:subClassOf _:r . _:r a owl:Restriction; owl:onProperty :p; owl:someValuesFrom :B . {noted('_:r', 'x')}",
+            f":A rdfs:subClassOf _:r . _:r a owl:Restriction; owl:onProperty :p; owl:someValuesFrom :B ."
+            f" {noted('_:r', 'x')}",
         ),
         ("_:a :p _:b . _:b :p _:a ; :q 1 .", "_:y :q 1 ; :p _:x . _:x :p _:y ."),
         (":A :p [ owl:cardinality 1 ] .", ':A :p [ owl:cardinality "1"^^xsd:nonNegativeInteger ] .'),
@@ -137,7 +138,8 @@ def test_command_names_terms_and_sets_the_exit_code(cli, write):
     write("a.ttl", ':A a owl:Class ; rdfs:label "one" . :B a owl:Class . :C a owl:Class .')
     write(
         "b.ttl",
-        ':A a owl:Class ; rdfs:label "one" ; owl:deprecated true . :D a owl:Class ; rdfs:label "<b>*x*" . :C a owl:Class .',
+        ':A a owl:Class ; rdfs:label "one" ; owl:deprecated true .'
+        ' :D a owl:Class ; rdfs:label "<b>*x*" . :C a owl:Class .',
     )
     result = cli("onto", "diff", "a.ttl", "b.ttl")
     assert result.exit_code == 1

@@ -160,9 +160,8 @@ def test_check_print_and_compressed_files(cli, write):
 
 def test_comments_anywhere_in_turtle_all_survive(write):
     chance = random.Random(3)
-    words = (
-        ':B a owl:Class ; :p [ :q 1 , "x"@en ] , ( :A 2.0 ) . [] :p :B , _:s . :A :p _:s . _:s :q 1 . :B :r 3 .'.split()
-    )
+    text = ':B a owl:Class ; :p [ :q 1 , "x"@en ] , ( :A 2.0 ) . [] :p :B , _:s . :A :p _:s . _:s :q 1 . :B :r 3 .'
+    words = text.split()
     for _ in range(15):
         gaps = [chance.choice([" ", " ", f" # c{n};\n", f"\n# c{n};\n", f"\n\n# c{n};\n\n"]) for n in range(len(words))]
         text = "".join(map("".join, zip(words, gaps, strict=True)))

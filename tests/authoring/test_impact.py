@@ -125,9 +125,11 @@ def test_a_term_is_previewed_then_saved_over_http(served, files):
 
 def test_editing_touches_only_what_changes(graph):
     knowledge = graph(
-        """:A rdfs:label "a" ; rdfs:subClassOf _:shared, [ owl:onProperty :p ; owl:hasValue 1 ] . :B rdfs:subClassOf _:shared .
+        """:A rdfs:label "a" ; rdfs:subClassOf _:shared, [ owl:onProperty :p ; owl:hasValue 1 ] .
+        :B rdfs:subClassOf _:shared .
         _:shared owl:onProperty :p ; owl:someValuesFrom :C .
-        [] a owl:Axiom ; owl:annotatedSource :A ; owl:annotatedProperty rdfs:label ; owl:annotatedTarget "a" ; :by :me ."""
+        [] a owl:Axiom ; owl:annotatedSource :A ; owl:annotatedProperty rdfs:label ;
+            owl:annotatedTarget "a" ; :by :me ."""
     )
     turtle, other = knowledge.onto_term(":A").turtle, knowledge.onto_term(":B").turtle
     unchanged = knowledge.onto_edit(":A", turtle)

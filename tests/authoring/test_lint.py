@@ -45,7 +45,7 @@ FAULTS = {
     "range-of-wrong-kind": ":p rdfs:range xsd:string .",
     "value-of-wrong-kind": ':i :p "text" .',
     "text-in-axiom": ':B rdfs:subClassOf "A" .',
-    "incomplete-restriction": ":A rdfs:subClassOf [ a owl:Restriction ; owl:onProperty :p ; owl:qualifiedCardinality 1 ] .",
+    "incomplete-restriction": ":A rdfs:subClassOf [a owl:Restriction; owl:onProperty :p; owl:qualifiedCardinality 1] .",
     "transitive-with-cardinality": ":p a owl:TransitiveProperty, owl:FunctionalProperty .",
     "own-inverse": ":p owl:inverseOf :p .",
     "undeclared-class": ":B rdfs:subClassOf [ owl:someValuesFrom :Typo ] .",
@@ -58,7 +58,8 @@ FAULTS = {
     "obsolete-not-marked": ':C rdfs:label "obsolete cat" .',
     "replacement-is-obsolete": ":A owl:deprecated true .",
     "deprecated-not-boolean": ':B owl:deprecated "true" .',
-    "annotated-axiom-missing": "[] owl:annotatedSource :B ; owl:annotatedProperty rdfs:label ; owl:annotatedTarget 'was' .",
+    "annotated-axiom-missing": "[] owl:annotatedSource :B ; owl:annotatedProperty rdfs:label ;"
+    " owl:annotatedTarget 'was' .",
 }
 
 
@@ -81,7 +82,8 @@ def test_each_rule_finds_its_fault(write, rule):
 def test_findings_name_the_file_and_line(cli, write, extension):
     write(
         "in.ttl",
-        "<http://purl.obolibrary.org/obo/x.owl> a owl:Ontology . obo:X_1 a owl:Class ; rdfs:label 'a' . obo:X_2 a owl:Class .",
+        "<http://purl.obolibrary.org/obo/x.owl> a owl:Ontology ."
+        " obo:X_1 a owl:Class ; rdfs:label 'a' . obo:X_2 a owl:Class .",
     )
     assert cli("export", "--data", "in.ttl", "-o", f"x.{extension}").exit_code == 0
     result = cli("onto", "lint", f"x.{extension}", "--rule", "missing-label", "--json")

@@ -8,8 +8,10 @@ from lxml import etree, html
 from kg import KnowledgeGraph
 
 ONTOLOGY = """<http://example.org/o> a owl:Ontology ; owl:imports <http://example.org/base> ; owl:versionInfo "draft" .
-:Dog a owl:Class ; rdfs:label "dog" ; rdfs:subClassOf :Animal, [ a owl:Restriction ; owl:onProperty :has ; owl:someValuesFrom :Animal ] .
-:Host a owl:Class ; rdfs:label "host" ; owl:equivalentClass [ a owl:Restriction ; owl:onProperty :has ; owl:someValuesFrom :Animal ] .
+:Dog a owl:Class ; rdfs:label "dog" ; rdfs:subClassOf :Animal,
+  [ a owl:Restriction ; owl:onProperty :has ; owl:someValuesFrom :Animal ] .
+:Host a owl:Class ; rdfs:label "host" ;
+  owl:equivalentClass [ a owl:Restriction ; owl:onProperty :has ; owl:someValuesFrom :Animal ] .
 :has a owl:ObjectProperty ; rdfs:label "has" .
 """
 
@@ -107,7 +109,8 @@ def test_the_site_links_up_and_keeps_text_as_text(cli, project, write):
     write(
         "o.ttl",
         ONTOLOGY
-        + f':dog a owl:Class ; rdfs:label "{label}" ; rdfs:seeAlso <javascript:x> ; rdfs:subClassOf :X . :X rdfs:subClassOf :dog ; a owl:Class .',
+        + f':dog a owl:Class ; rdfs:label "{label}" ; rdfs:seeAlso <javascript:x> ; rdfs:subClassOf :X .'
+        + " :X rdfs:subClassOf :dog ; a owl:Class .",
     )
     assert cli("onto", "docs").exit_code == 0
     write("site/CNAME", "example.org")

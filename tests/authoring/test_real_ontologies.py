@@ -9,8 +9,8 @@ from kg.resources import DOMAINS
 from kg.store.formats import Source, read
 from kg.store.terms import OWL, RDFS
 
-NAMES = """bfo bspo caro cob cvdo disdriv duo geno htn iao ico ido ma maxo mf mpath obcs obib ogms omo oostt pato ro stato
-symp trans uo"""
+NAMES = """bfo bspo caro cob cvdo disdriv duo geno htn iao ico ido ma maxo mf mpath obcs obib ogms omo oostt pato ro
+stato symp trans uo"""
 
 
 def canonical(quads):

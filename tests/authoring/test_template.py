@@ -26,9 +26,11 @@ ROWS = [
 ]
 EXPECTED = """:p a owl:ObjectProperty ; rdfs:label "part of" . :A a owl:Class ; rdfs:label "head and neck" .
 :made a owl:AnnotationProperty .
-:B a owl:Class ; rdfs:label "Crohn's; disease" ; rdfs:comment "=1+1"@en ; :made "2024-03-25"^^xsd:date ; rdfs:subClassOf :A,
-  [ a owl:Restriction ; owl:onProperty :p ; owl:someValuesFrom :A ], [ a owl:Restriction ; owl:onProperty :p ; owl:someValuesFrom :C ] .
-[] a owl:Axiom ; owl:annotatedSource :B ; owl:annotatedProperty rdfs:comment ; owl:annotatedTarget "=1+1"@en ; rdfs:seeAlso "page 4" ."""
+:B a owl:Class ; rdfs:label "Crohn's; disease" ; rdfs:comment "=1+1"@en ; :made "2024-03-25"^^xsd:date ;
+  rdfs:subClassOf :A, [ a owl:Restriction ; owl:onProperty :p ; owl:someValuesFrom :A ],
+  [ a owl:Restriction ; owl:onProperty :p ; owl:someValuesFrom :C ] .
+[] a owl:Axiom ; owl:annotatedSource :B ; owl:annotatedProperty rdfs:comment ;
+  owl:annotatedTarget "=1+1"@en ; rdfs:seeAlso "page 4" ."""
 
 
 def made(sheet):
@@ -84,7 +86,8 @@ def test_manchester_syntax_reads_what_diff_writes(write, expression):
 
 
 def test_properties_individuals_and_definitions(write):
-    sheet = """ID,LABEL,TYPE,DOMAIN,RANGE,CHARACTERISTIC SPLIT=|,IP %,CLASS_TYPE,C %,C knows some %,I knows,I age^^xsd:integer
+    sheet = """\
+ID,LABEL,TYPE,DOMAIN,RANGE,CHARACTERISTIC SPLIT=|,IP %,CLASS_TYPE,C %,C knows some %,I knows,I age^^xsd:integer
 :k,knows,object property,:A,:A,Symmetric|owl:TransitiveProperty,:l,,,,,
 :a,age,data property,,xsd:integer,functional,,,,,,
 :F,friend,class,,,,,equivalent,:A,:A,,

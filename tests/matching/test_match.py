@@ -29,7 +29,8 @@ def catalogues(seed, size=150):
         title[rng.randrange(4)] = word()
         if number % 4 != 1:
             right.append(
-                f'<urn:r:{number + 500}> <urn:r:a> "{" ".join(title).upper()}" ; <urn:r:b> "Dr {author}" ; <urn:r:c> "{year}" .'
+                f'<urn:r:{number + 500}> <urn:r:a> "{" ".join(title).upper()}" ;'
+                f' <urn:r:b> "Dr {author}" ; <urn:r:c> "{year}" .'
             )
     gold = {(f"urn:l:{number:03}", f"urn:r:{number + 500}") for number in range(size) if number % 4 > 1}
     return "\n".join(left), "\n".join(right), gold

@@ -1,7 +1,7 @@
 """Lint rules: the shipped `.rq` files and a project's own."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -51,7 +51,7 @@ class Rule:
         return {key: value for key, value in asdict(self).items() if key != "file"} | {"query": self.file.text}
 
 
-def check_level(level: object, allowed: Iterable[str], where: str) -> None:
+def check_level(level: object, allowed: Collection[str], where: str) -> None:
     if level not in allowed:
         raise InputError(f"{where}: a level is one of {', '.join(allowed)}, not {level!r}")
 

@@ -116,7 +116,7 @@ def codes(words: pl.DataFrame) -> pl.DataFrame:
 
 
 def telling(texts: pl.DataFrame) -> pl.DataFrame:
-    """The words of numbered texts, in the singular and without fillers. A last `of` stays: it turns a property round."""
+    """The words of numbered texts, singular and without fillers. A last `of` stays: it turns a property round."""
     found = words(texts.with_row_index("text_number"))
     last = pl.col("text_number").is_last_distinct()
     singular = pl.col("item").str.replace(r"(\w\w[^s])s$", "$1").str.replace_all("z", "s")

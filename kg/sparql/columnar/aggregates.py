@@ -39,7 +39,8 @@ class Groups:
         """The first chosen row of each group, or else the first row of all."""
         rows, found = chosen.nonzero()[0], np.full(self.count, len(chosen))
         np.minimum.at(found, self.of_row.take(rows), rows)
-        return found % len(chosen)
+        found %= len(chosen)
+        return found
 
 
 def aggregate(node: Aggregate, groups: Groups, values: Operand, delegate: Delegate) -> Operand:
@@ -91,7 +92,7 @@ def _total(groups: Groups, values: Operand, *, mean: bool) -> Operand | None:
     places = int(values.places.max())
     if present & ~EXACT or np.abs(units := numbers.units(values, places)).sum() >= numbers.LIMIT:
         return None
-    totals = np.bincount(groups.of_row, units, groups.count)
+    totals = np.bincount(groups.of_row, units, groups.count).astype(np.float64, copy=False)
     if mean:
         divisors = groups.sizes() * valid * 10.0**places
         return Quotients(vocabulary, totals, divisors) if divisors.max() < numbers.LIMIT else None

@@ -9,7 +9,7 @@ import polars as pl
 from kg.sparql.columnar.operands import Numbers, Operand, Strings, Truths
 from kg.sparql.columnar.readings import FOREIGN, INTEGER, IRI, LITERAL, OTHER, STRING, TAGGED, TEXT, TRIPLE
 from kg.store import columns, terms
-from kg.store.quads import Mask
+from kg.store.quads import Ids, Mask
 from kg.store.tables import grouping
 from kg.store.terms import XSD
 
@@ -35,6 +35,7 @@ def _to_string(operand: Operand) -> Operand | None:
 
 def _lang(operand: Operand) -> Operand:
     vocabulary = operand.vocabulary
+    ids: np.uint32 | Ids
     if not operand.present & (TAGGED | OTHER):
         ids = np.uint32(vocabulary.id('""'))
     elif len(operand) <= _FEW:

@@ -55,7 +55,7 @@ class Recording(Trace):
         self._depth = 0
 
     def step(self, label: Label, step: Step) -> Step:
-        return _Watched(step.names, step.growth, self.stage(label, step.extend))  # type: ignore[return-value]
+        return _Watched(step.names, step.growth, self.stage(label, step.extend))
 
     def stage(self, label: Label, stage: Stage) -> Stage:
         entry = Entry(label)
