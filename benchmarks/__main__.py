@@ -1,4 +1,4 @@
-"""Run benchmarks, and with --write put their tables into docs/performance.md."""
+"""Run benchmarks, and with --write put their rows into docs/performance.md."""
 
 import argparse
 import compileall
@@ -18,20 +18,19 @@ def areas() -> list[str]:
 
 
 def write(area: str, bench: Bench) -> None:
-    """Replace an area's table, which stands between two comments that name it."""
-    rows = [("Job", "Ontoloom", "Peer", "Speed-up", "Target"), ("---",) * 5, *bench.rows]
-    table = "\n".join("| " + " | ".join(row) + " |" for row in rows)
-    command = f"python -m benchmarks {area}{' --large' if bench.large else ''}"
-    section = f"<!-- {area} -->\n`{command}`\n\n{table}\n<!-- /{area} -->"
-    page, found = re.subn(rf"<!-- {area} -->.*<!-- /{area} -->", lambda _: section, PAGE.read_text(), flags=re.DOTALL)
-    PAGE.write_text(page if found else f"{page}\n## {area.capitalize()}\n\n{section}\n")
+    """Replace an area's rows of the table that ends the page. Their first cell holds the arguments that made them."""
+    lines = PAGE.read_text().splitlines()
+    old = [at for at, line in enumerate(lines) if re.match(rf"\| `{area}[ `]", line)] or [len(lines)]
+    arguments = f"`{area}{' --large' if bench.large else ''}`"
+    lines[old[0] : old[-1] + 1] = ["| " + " | ".join((arguments, *row)) + " |" for row in bench.rows]
+    PAGE.write_text("\n".join(lines) + "\n")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("area", nargs="*", help=f"any of {', '.join(areas())}; by default all")
     parser.add_argument("--large", action="store_true", help="also the ten-times sizes and the slowest peers")
-    parser.add_argument("--write", action="store_true", help="replace the tables in docs/performance.md")
+    parser.add_argument("--write", action="store_true", help="replace the rows in docs/performance.md")
     options = parser.parse_args()
     for folder in ("kg", "api"):
         compileall.compile_dir(ROOT / folder, quiet=1)  # as installing would
