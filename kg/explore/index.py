@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,22 +11,17 @@ import numpy as np
 import polars as pl
 
 from kg.errors import TooLargeError
-from kg.explore.arrays import Array, cheapest, locate, offsets, spans
-from kg.explore.cache import Tables, kept, shared
-from kg.explore.names import NAMING, Kind, name_table
+from kg.explore.arrays import Array, cheapest, locate, spans
+from kg.explore.cache import Tables, patched, shared
+from kg.explore.names import NAMING, Kind
+from kg.explore.postings import SMALL_WORDS, build, patch
 from kg.store.snapshot import Snapshot
-from kg.text.folding import fold, stem, stem_column, words_column
-from kg.text.tokens import word_set, words
+from kg.text.folding import fold, stem, words_column
+from kg.text.tokens import words
 
 K1, B = 1.2, 0.75
 """BM25's saturation and length normalisation."""
 MOST_WORDS = 32
-
-SMALL_WORDS = word_set(
-    "a an and are as at by for from has in is of on or the to was with "
-    "con de del el en la las los por y das der die und von des du et le les"
-)
-"""Words that rank a match but are never required, unless a query has no others."""
 
 KIND_WEIGHTS = {
     Kind.LABEL: 1.0,
@@ -227,53 +221,4 @@ def query_words(text: str) -> list[str]:
 
 def label_index(snapshot: Snapshot, cache_dir: Path | None = None) -> LabelIndex:
     """The index of a snapshot: built once, and kept under `cache_dir` for other processes."""
-    return shared(
-        snapshot, "label index", lambda: LabelIndex(kept(snapshot, cache_dir, "index", lambda: _build(snapshot)))
-    )
-
-
-def _build(snapshot: Snapshot) -> Tables:
-    names = name_table(snapshot).with_columns(pl.col("language").fill_null(""))
-    texts = names.select("text", "language").unique().with_row_index("text_id")
-    names = names.join(texts, on=["text", "language"])
-    occurrences = pl.concat(
-        part.select("text_id", word=words_column(pl.col("text"))).explode("word").drop_nulls()
-        for part in (list(texts.iter_slices(200_000)) or [texts])
-    )
-    vocabulary = occurrences.select(pl.col("word").unique().sort()).with_row_index("at")
-    sizes = pl.when(pl.col("word").is_in(list(SMALL_WORDS))).then(0.1).otherwise(1.0)
-    lengths = occurrences.group_by("text_id").agg(length=sizes.sum().round(1).cast(pl.Float32))
-    counts = occurrences.join(vocabulary, on="word").group_by("text_id", "at").len("count")
-    names = _ranked(snapshot, names.join(lengths, on="text_id"))
-    postings = names.select("text_id").with_row_index("row").join(counts, on="text_id").sort("at", "row")
-    spoken = counts.join(texts.select("text_id", "language"), on="text_id").select("at", "language").unique()
-    stems = _stems(spoken.join(vocabulary, on="at"))
-    return {
-        "names": names.drop("text_id").with_columns(pl.col("language").replace("", None)).rechunk(),
-        "words": vocabulary.select("word").rechunk(),
-        "starts": pl.DataFrame({"start": offsets(postings["at"].to_numpy(), vocabulary.height)}),
-        "postings": postings.select("row", pl.col("count").clip(upper_bound=255).cast(pl.UInt8)).rechunk(),
-        "stems": stems.select("stem", "word").rechunk(),
-        "languages": stems.select(pl.col("language").unique()),
-    }
-
-
-def _ranked(snapshot: Snapshot, names: pl.DataFrame) -> pl.DataFrame:
-    """Names before other text, and short names of well-known resources first, so that a row's number is its rank."""
-    quads = snapshot.quads()
-    mentions = sum(np.bincount(quads[side].to_numpy(), minlength=len(snapshot.terms)) for side in "spo")
-    names = names.with_columns(mentions=pl.Series(np.asarray(mentions)[names["resource"].to_numpy()], dtype=pl.UInt32))
-    merit = (pl.col("mentions") + 2).log() / (pl.col("length") + 1).sqrt()
-    return names.sort(pl.col("kind").to_physical() >= len(NAMING), -merit.cast(pl.Float32), "resource", "value")
-
-
-def _stems(spoken: pl.DataFrame) -> pl.DataFrame:
-    """Each word's stem in each language that it occurs in; untagged text is taken to be English."""
-    primary = pl.col("language").str.extract("^([a-z]+)").fill_null("en")
-    spoken = spoken.filter(~pl.col("word").str.contains(r"\d")).with_columns(language=primary).unique()
-    parts = [pl.DataFrame(schema={"stem": pl.String, "word": pl.UInt32, "language": pl.String})]
-    for (language,), part in spoken.group_by("language"):
-        with suppress(KeyError):  # no stemmer for this language
-            stems = f"{language} " + stem_column(part["word"], str(language))
-            parts.append(part.select(stem=stems, word="at", language="language"))
-    return pl.concat(parts).sort("stem", "word")
+    return shared(snapshot, "label index", lambda: LabelIndex(patched(snapshot, cache_dir, "index", build, patch)))

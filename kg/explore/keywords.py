@@ -13,8 +13,9 @@ import numpy as np
 from kg.errors import InputError, TooLargeError
 from kg.explore.arrays import Array, id_series, locate
 from kg.explore.atlas import Atlas
-from kg.explore.index import SMALL_WORDS, Hits, query_words, saturation
+from kg.explore.index import Hits, query_words, saturation
 from kg.explore.names import NAMING
+from kg.explore.postings import SMALL_WORDS
 from kg.explore.reach import MARK_BITS
 from kg.explore.schema import below, used_classes, used_properties, with_value
 from kg.store.terms import RDF

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from kg.explore.arrays import id_series
-from kg.explore.schema import about_things, used_properties
+from kg.explore.schema import about_things, changes_axioms, used_properties
 from kg.store import columns, terms
 from kg.store.labels import label_properties
 from kg.store.snapshot import Snapshot
@@ -65,14 +65,15 @@ _SCHEMA = pl.Schema(
 )
 
 
-def name_table(snapshot: Snapshot) -> pl.DataFrame:
+def name_table(snapshot: Snapshot, only: pl.Series | None = None) -> pl.DataFrame:
     """One row for each text of a resource: `resource` (an id), `kind`, `language` (null if untagged) and `text`.
 
     The other columns are the ids that state it: `resource predicate value`, or, where the name hangs on a node of its
     own as in SKOS-XL and CIDOC CRM, `resource link holder` and `holder predicate value`. A local name has none.
+    `only` limits it to some resources, as `renamed` gives them.
     """
-    triples = about_things(snapshot)
-    literal = snapshot.terms.all.str.starts_with('"').gather(triples["o"])
+    triples = about_things(snapshot) if only is None else _naming_triples(snapshot, only)
+    literal = snapshot.terms.decode(triples["o"]).str.starts_with('"')
     kinds = property_kinds(snapshot)
     kind = pl.col("predicate").replace_strict(kinds, default=None, return_dtype=KINDS)
     stated = (
@@ -84,7 +85,35 @@ def name_table(snapshot: Snapshot) -> pl.DataFrame:
     )
     stated, holders = _credit_owners(snapshot, stated, triples.filter(~literal), kinds)
     table = pl.concat([pl.DataFrame(schema=_SCHEMA), stated], how="diagonal").select(_SCHEMA.names())
-    return pl.concat([table, _local_names(snapshot, triples, table, holders)], how="diagonal")
+    used = np.zeros(len(snapshot.terms), dtype=bool)
+    for position in triples if only is None else (about_things(snapshot, **{side: only})[side] for side in "spo"):
+        used[position.to_numpy()] = True
+    used[holders.to_numpy()] = False
+    table = pl.concat([table, _local_names(snapshot, pl.Series(used).arg_true(), table)], how="diagonal")
+    return table if only is None else table.filter(pl.col("resource").is_in(only.implode()))
+
+
+def renamed(before: Snapshot, after: Snapshot, changed: pl.DataFrame) -> pl.Series | None:
+    """The resources whose names a change of these quads may alter; None if it may alter any."""
+    staying = before.predicates().keys() & after.predicates().keys()
+    rules = [{id: (property_kinds(one).get(id), id in naming_links(one)) for id in staying} for one in (before, after)]
+    if rules[0] != rules[1] or changes_axioms(after, changed):
+        return None
+    ids = pl.concat(changed.select("s", "p", "o").get_columns()).unique()
+    ids = ids.filter(~after.terms.decode(ids).str.starts_with('"'))
+    ids = pl.concat([ids, after.match(p=id_series(naming_links(after)), o=ids)["s"]])
+    local = columns.local_name(pl.col("term"))
+    names = after.terms.decode(ids).to_frame("term").select(local).to_series().drop_nulls().unique()
+    alike = after.terms.all.to_frame("term").with_row_index("id")
+    alike = alike.filter(pl.col("term").str.contains_any(names.filter(names != "").to_list()))
+    return pl.concat([ids, alike.filter(local.is_in(names.implode()))["id"]]).unique()
+
+
+def _naming_triples(snapshot: Snapshot, resources: pl.Series) -> pl.DataFrame:
+    """The triples of these resources and of the nodes that hold their names, and the links that lead to either."""
+    leading = id_series(naming_links(snapshot))
+    nodes = pl.concat([resources, snapshot.match(resources, leading)["o"]])
+    return pl.concat([about_things(snapshot, nodes), about_things(snapshot, p=leading, o=nodes)]).unique()
 
 
 def naming_links(snapshot: Snapshot) -> list[int]:
@@ -96,12 +125,16 @@ def naming_links(snapshot: Snapshot) -> list[int]:
             return False
         return not snapshot.terms.decode(snapshot.match(p=id)["o"]).str.starts_with('"').all()
 
-    kinds = snapshot.cached("kinds of name", lambda: property_kinds(snapshot))
+    kinds = property_kinds(snapshot)
     return snapshot.cached("naming links", lambda: [id for id in snapshot.predicates() if leads(id)])
 
 
 def property_kinds(snapshot: Snapshot) -> dict[int, str]:
     """The kind of name that each naming property gives; a subproperty gives its parent's."""
+    return snapshot.cached("kinds of name", lambda: _property_kinds(snapshot))
+
+
+def _property_kinds(snapshot: Snapshot) -> dict[int, str]:
     kinds = dict.fromkeys(label_properties(snapshot), Kind.LABEL.value)
     parents: dict[int, list[int]] = {}
     for child, parent in snapshot.pairs(RDFS.subPropertyOf).iter_rows():
@@ -177,12 +210,8 @@ def _credit_owners(
     return pl.concat([direct, moved], how="diagonal"), stated.filter(held)["resource"]
 
 
-def _local_names(snapshot: Snapshot, triples: pl.DataFrame, table: pl.DataFrame, holders: pl.Series) -> pl.DataFrame:
-    used = np.zeros(len(snapshot.terms), dtype=bool)
-    for position in triples:
-        used[position.to_numpy()] = True
-    used[holders.to_numpy()] = False
-    ids = (pl.Series(used) & snapshot.terms.all.str.starts_with("<")).arg_true().cast(pl.UInt32)
+def _local_names(snapshot: Snapshot, used: pl.Series, table: pl.DataFrame) -> pl.DataFrame:
+    ids = used.filter(snapshot.terms.decode(used).str.starts_with("<")).cast(pl.UInt32)
     declared = snapshot.match(p=RDF.type, o=snapshot.terms.ids(_DECLARATIONS))["s"]
     vocabulary = pl.concat([id_series(used_properties(snapshot)), snapshot.pairs(RDF.type)["o"].unique(), declared])
     named = table.filter(pl.col("kind").is_in([Kind.LABEL.value, Kind.SYNONYM.value]))

@@ -5,17 +5,23 @@ import polars as pl
 
 from kg.explore.arrays import Array
 from kg.store import paths
-from kg.store.snapshot import Snapshot
+from kg.store.snapshot import Selector, Snapshot
 from kg.store.terms import OL, OWL, RDF, RDFS
 
 TOP_CLASSES = (OWL.Thing, RDFS.Resource, OWL.NamedIndividual)
 """Classes that say nothing about their members."""
 
 
-def about_things(snapshot: Snapshot) -> pl.DataFrame:
-    """The triples, without OWL's annotated axioms, which only repeat a triple to say where it came from."""
+def about_things(snapshot: Snapshot, s: Selector = None, p: Selector = None, o: Selector = None) -> pl.DataFrame:
+    """The matching triples, without OWL's annotated axioms, which only repeat a triple to say where it came from."""
     axioms = snapshot.match(p=OWL.annotatedSource)["s"]
-    return snapshot.triples().filter(~pl.col("s").is_in(axioms.implode())) if len(axioms) else snapshot.triples()
+    triples = snapshot.triples(s, p, o)
+    return triples.filter(~pl.col("s").is_in(axioms.implode())) if len(axioms) else triples
+
+
+def changes_axioms(snapshot: Snapshot, changed: pl.DataFrame) -> bool:
+    """Whether changing these quads makes or unmakes an annotated axiom, and so hides or shows other triples."""
+    return bool(changed["p"].eq_missing(snapshot.terms.id(OWL.annotatedSource)).any())
 
 
 def below(snapshot: Snapshot, classes: pl.Series) -> pl.DataFrame:

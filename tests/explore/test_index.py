@@ -119,7 +119,7 @@ def test_the_index_follows_writes_and_is_reused(tmp_path, monkeypatch):
         graph.update("DELETE WHERE { <urn:a> ?p ?o }")
         assert [answer.focus.iri for answer in graph.search("zebra")] == ["urn:b"]
     with monkeypatch.context() as patched, KnowledgeGraph(tmp_path / "store") as graph:
-        patched.setattr(index_module, "_build", None)
+        patched.setattr(index_module, "build", None)
         assert [answer.focus.iri for answer in graph.search("zebra")] == ["urn:b"]
     for table in (tmp_path / "store").glob("**/explore/*/*/*.arrow"):
         table.write_bytes(table.read_bytes()[:20])
