@@ -38,6 +38,7 @@ def create_app(graph: KnowledgeGraph, token: str, *, public_reads: bool = True, 
     if copy:
         memory, graph = graph, KnowledgeGraph(copy.name, **vars(graph.settings))
         memory.store.copy_to(graph.store).read_only = True
+    graph.vets_in_worker = True
     store: Store = graph.store
     assert store.path
     workers = Pool(store.path, graph.settings, read_only=store.read_only)

@@ -11,6 +11,8 @@ from ..access import Graph, Workers, Writer
 
 router = APIRouter(prefix="/api", tags=["reasoning"])
 
+_AROUND_HERMIT = 5  # seconds, so that HermiT's own limit is reached before the worker's and reads "unknown"
+
 
 class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
@@ -80,8 +82,12 @@ def _why(graph: KnowledgeGraph, s: str, p: str, o: str) -> dict[str, Any]:
     raise NotFoundError("that triple is not asserted, and does not follow")
 
 
-def _check(graph: KnowledgeGraph, limit: int) -> dict[str, Any]:
-    return graph.check().to_json(limit)
+def _reason(graph: KnowledgeGraph, options: dict[str, Any]) -> dict[str, Any]:
+    return graph.reason(**options).to_json()
+
+
+def _check(graph: KnowledgeGraph, limit: int, dl: bool = False) -> dict[str, Any]:
+    return graph.check(dl=dl, timeout=graph.settings.timeout).to_json(limit)
 
 
 def _expand(graph: KnowledgeGraph, query: str) -> str:
@@ -99,9 +105,9 @@ def reasoning(graph: Graph) -> dict[str, Any]:
 
 
 @router.post("/reason", response_model=ReasoningStatus)
-def reason(graph: Writer, request: ReasonRequest | None = None) -> dict[str, Any]:
+async def reason(_: Writer, workers: Workers, request: ReasonRequest | None = None) -> dict[str, Any]:
     """Turn reasoning on or off."""
-    return graph.reason(**(request or ReasonRequest()).model_dump()).to_json()
+    return await workers.call(_reason, (request or ReasonRequest()).model_dump())
 
 
 @router.get("/why", response_model=Proof, response_model_exclude_unset=True)
@@ -117,9 +123,11 @@ async def check(workers: Workers, limit: Annotated[int, Query(ge=0)] = 50) -> di
 
 
 @router.post("/check", response_model=CheckReport)
-def check_dl(graph: Writer, dl: bool = False, limit: Annotated[int, Query(ge=0)] = 50) -> dict[str, Any]:
+async def check_dl(
+    graph: Writer, workers: Workers, dl: bool = False, limit: Annotated[int, Query(ge=0)] = 50
+) -> dict[str, Any]:
     """The same check; with `dl`, also by HermiT, within the server's timeout."""
-    return graph.check(dl=dl, timeout=graph.settings.timeout).to_json(limit)
+    return await workers.call(_check, limit, dl, timeout=2 * graph.settings.timeout + _AROUND_HERMIT)
 
 
 @router.get("/pattern", response_model=list[Pattern])

@@ -4,7 +4,6 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
-from starlette.concurrency import run_in_threadpool
 
 from kg import KnowledgeGraph
 
@@ -82,6 +81,11 @@ def _report(graph: KnowledgeGraph, arguments: dict[str, Any], format: str, limit
     return report.to_json(limit) if format == "json" else report.render(format)
 
 
+def _guard(graph: KnowledgeGraph, on: bool, arguments: dict[str, Any]) -> dict[str, int] | None:
+    report = graph.guard(on, **arguments)
+    return None if report is None else {str(level): count for level, count in report.counts.items()}
+
+
 def _draft(graph: KnowledgeGraph, classes: list[str], min_support: float) -> str:
     return graph.shapes_infer(classes, min_support=min_support).turtle()
 
@@ -103,12 +107,9 @@ def guard_status(graph: Graph) -> GuardStatus:
 
 
 @router.post("/guard")
-async def guard(graph: Writer, workers: Workers, request: GuardRequest) -> GuardStatus:
+async def guard(_: Writer, workers: Workers, request: GuardRequest) -> GuardStatus:
     """Turn the guard on or off. While it is on, a write that would add a violation gets 422 and the results."""
-    if request.on and (request.shapes or request.shapes_graphs):  # shapes that cannot finish must not hold the store
-        await workers.call(_report, request.arguments(), "json", 0)
-    report = await run_in_threadpool(graph.guard, request.on, **request.arguments())
-    existing = None if report is None else {str(level): count for level, count in report.counts.items()}
+    existing = await workers.call(_guard, request.on, request.arguments())
     return GuardStatus(on=request.on, fail_on=request.fail_on if request.on else None, existing=existing)
 
 

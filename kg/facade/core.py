@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 
 class Core:
+    vets_in_worker = False
+    """Whether users' shapes and rules see a write in a worker, under the time and memory limits. A server sets it."""
+
     def __init__(
         self,
         path: str | os.PathLike[str] | None = None,
@@ -80,7 +83,16 @@ class Core:
 
         Reads on the same thread see them at once; everyone else sees them when the block ends.
         """
-        return self.store.transaction(message, author=author, vet=self._vet)
+        return self.store.transaction(message, author=author, vet=self._admit)
+
+    def _admit(self, change: Change) -> None:
+        # A worker sees only the recorded guard and profile, so a write that also sets those is vetted here.
+        if self.vets_in_worker and self._may_not_end(change) and self.store.state == self.store.journal.header().state:
+            from kg.workers.blocking import vet_in_worker
+
+            vet_in_worker(self, change)
+        else:
+            self._vet(change)
 
     def _infer(self, snapshot: Snapshot) -> Snapshot:
         """Hook: the snapshot with its inferences."""
@@ -88,6 +100,10 @@ class Core:
 
     def _vet(self, change: Change) -> None:
         """Hook: raise to reject a write."""
+
+    def _may_not_end(self, change: Change) -> bool:
+        """Hook: whether vetting a write runs users' shapes or rules."""
+        return False
 
     def _rewrite(self, query: Query, snapshot: Snapshot) -> Query:
         """Hook: the query to run in place of the one asked."""

@@ -206,7 +206,10 @@ class Reasoning(Core):
 
             patterns(change.after)
         if program := self._program(change.after):
-            self._keeper.closure(change.after, program, save=True)
+            self._keeper.closure(change.after, program, save=True, trial=True)
+
+    def _may_not_end(self, change: Change) -> bool:
+        return _has_graph(change.after, "rules") or super()._may_not_end(change)
 
     def _rewrite(self, query: Query, snapshot: Snapshot) -> Query:
         query = super()._rewrite(query, snapshot)

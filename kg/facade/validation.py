@@ -115,6 +115,9 @@ class Validation(Core):
         if guard := self._current_guard():
             guard.vet(change, self.prefixes, self.settings.language, self.settings.timeout)
 
+    def _may_not_end(self, change: Change) -> bool:
+        return "guard" in self.store.state or super()._may_not_end(change)
+
     def _current_guard(self) -> Guard | None:
         if (policy := self.guard_status()) is None:
             return None

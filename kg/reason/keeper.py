@@ -2,7 +2,7 @@
 
 import json
 import threading
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -39,11 +39,15 @@ class Keeper:
                 found.view()
         return found.view()
 
-    def closure(self, snapshot: Snapshot, program: Program, *, save: bool = False) -> Closure:
-        """The closure of a snapshot. With `save`, one of the last revision is left on disk for other processes."""
+    def closure(self, snapshot: Snapshot, program: Program, *, save: bool = False, trial: bool = False) -> Closure:
+        """The closure of a snapshot. With `save`, one of the last revision is left on disk for other processes.
+
+        Later queries share the work, so no time limit counts it, except in the `trial` of a change: users' rules may
+        never end, and a change is recorded only once they have.
+        """
         if found := self._known(snapshot, program):
             return found
-        with untimed(), self._lock:
+        with nullcontext() if program.rules and (trial or self.store.in_transaction) else untimed(), self._lock:
             if found := self._known(snapshot, program):
                 return found
             earlier = [one for one in self._recent if self._leads_to(one, snapshot, program)]

@@ -178,8 +178,8 @@ class Count(Constraint):
     limit: int
 
     def check(self, context: Context, batch: Batch) -> Failures:
-        counts, least = batch.counts(), self.component == SH.MinCountConstraintComponent
-        return Failures(batch.nodes[counts < self.limit if least else counts > self.limit])
+        least = self.component == SH.MinCountConstraintComponent
+        return Failures.of_count(batch.nodes, batch.counts(), self.limit, is_minimum=least)
 
     def describe(self, names: Names) -> str:
         if self.component == SH.MinCountConstraintComponent:
@@ -211,8 +211,8 @@ class UniqueLang(Constraint):
         if not several.any():
             return Failures(batch.focus[several])
         texts = pl.DataFrame({"focus": batch.focus[several], "term": context.data.decode(batch.values[several])})
-        tags = texts.select("focus", tag=columns.language(TERM)).drop_nulls()
-        return Failures(tags.filter(tags.is_duplicated()).unique()["focus"].to_numpy())
+        tags = texts.select("focus", tag=columns.language(TERM)).drop_nulls().group_by("focus", "tag").len()
+        return Failures.of_count(tags["focus"].to_numpy(), tags["len"].to_numpy().astype(np.intp), 1, is_minimum=False)
 
     def describe(self, names: Names) -> str:
         return "at most one value in each language"

@@ -137,4 +137,5 @@ def _repeated(failures: Failures, times: Times) -> Failures:
         failures.focus[rows],
         None if failures.values is None else failures.values[rows],
         None if failures.details is None else failures.details[rows],
+        None if failures.excess is None else failures.excess[rows],
     )

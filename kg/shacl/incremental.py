@@ -120,26 +120,31 @@ def added_results(
 
 
 def subtract(groups: Iterable[Group], old: Iterable[Group], before: Snapshot, after: Snapshot) -> list[Group]:
-    """The groups without the results in `old`. A result that now occurs more often than it did is new.
+    """The groups without the results in `old`. One is new if it occurs more often, or misses its count by more.
 
     Loading an edited file again renames its blank nodes, so those that only one of the graphs has all count as one.
     """
     earlier = defaultdict(list)
     for group in old:
-        earlier[group.key].append(group.rows.select(_IDENTITY))
+        earlier[group.key].append(_essentials(group.rows))
     fresh = []
     for group in groups:
         rows = group.rows
         if group.key in earlier:
-            now, then = _identities(rows, before), _identities(pl.concat(earlier[group.key]), after)
-            rows = rows[now.with_row_index().join(then, on=then.columns, how="anti", nulls_equal=True)["index"].sort()]
+            now, then = _identities(_essentials(rows), before), _identities(pl.concat(earlier[group.key]), after)
+            both = now.with_row_index().join(then, on=[*_IDENTITY, "occurrence"], how="left", nulls_equal=True)
+            rows = rows[both.filter(pl.col("excess") > pl.col("excess_right").fill_null(0))["index"].sort()]
         if rows.height:
             fresh.append(replace(group, rows=rows))
     return fresh
 
 
+def _essentials(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.select(*_IDENTITY, excess="excess" if "excess" in rows.columns else pl.lit(1, pl.Int64))
+
+
 def _identities(rows: pl.DataFrame, other: Snapshot) -> pl.DataFrame:
-    """Results numbered by occurrence, with one name for the blank nodes that the other graph lacks."""
+    """Results numbered by occurrence, worst first, with one name for the blank nodes that the other graph lacks."""
     nodes = pl.concat([rows["focus"], rows["value"]]).to_frame("node")
     blanks = other.terms.ids(nodes.filter(columns.is_blank(pl.col("node")))["node"])
     shared = other.terms.decode(pl.concat([other.match(s=blanks)["s"], other.match(o=blanks)["o"]])).to_list()
@@ -147,4 +152,5 @@ def _identities(rows: pl.DataFrame, other: Snapshot) -> pl.DataFrame:
     return rows.select(
         pl.when(~columns.is_blank(both) | both.is_in(shared)).then(both).name.keep(),
         pl.when(columns.is_iri(path)).then(path),
-    ).with_columns(occurrence=pl.int_range(pl.len()).over(_IDENTITY))
+        "excess",
+    ).with_columns(occurrence=pl.col("excess").rank("ordinal", descending=True).over(_IDENTITY))

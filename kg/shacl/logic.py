@@ -87,8 +87,7 @@ class Qualified(ShapeConstraint):
         qualifies = _conforming(context, self.shapes[0], batch.values)
         for sibling in self.shapes[1:]:
             qualifies[qualifies] = ~_conforming(context, sibling, batch.values[qualifies])
-        counts = batch.counts(qualifies)
-        return Failures(batch.nodes[counts < self.limit if self._is_minimum else counts > self.limit])
+        return Failures.of_count(batch.nodes, batch.counts(qualifies), self.limit, is_minimum=self._is_minimum)
 
     def holds(self, values: Sequence[int], conforms: Conforms) -> bool:
         shape, *siblings = self.shapes

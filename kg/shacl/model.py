@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from kg.shacl.delta import Delta
     from kg.shacl.graph import ShapesGraph
     from kg.shacl.names import Names
-    from kg.shacl.nodes import Batch
+    from kg.shacl.nodes import Batch, Counts
     from kg.store.paths import Path
     from kg.store.quads import Ids
 
@@ -47,11 +47,21 @@ class Failures:
     """The results of one constraint, a row each: the focus node and, where the component reports one, the value.
 
     `details` holds terms that differ from row to row: any of `value`, `path` and `messages` (a list of literals).
+    `excess` says by how many values each result misses a count, so that the guard can tell when it gets worse.
     """
 
     focus: Ids
     values: Ids | None = None
     details: pl.DataFrame | None = None
+    excess: Counts | None = None
+
+    @classmethod
+    def of_count(cls, nodes: Ids, counts: Counts, limit: int, *, is_minimum: bool) -> Failures:
+        """The nodes whose count is on the wrong side of a limit."""
+        limit = min(limit, 2**62)
+        excess = limit - counts if is_minimum else counts - limit
+        wrong = excess > 0
+        return cls(nodes[wrong], excess=excess[wrong])
 
 
 class Constraint(ABC):

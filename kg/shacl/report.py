@@ -73,7 +73,10 @@ class Example:
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """The results of one constraint. `rows` has focus, value, path and message, and `messages` where they differ."""
+    """The results of one constraint.
+
+    `rows` has focus, value, path and message; also `messages` where they differ, and `excess` for a count.
+    """
 
     shape: Term
     name: str

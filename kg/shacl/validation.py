@@ -84,6 +84,8 @@ def own_groups(engine: Engine, names: Names, findings: Iterable[Finding]) -> lis
             rows = rows.with_columns(value=engine.data.decode(failures.values))
         if failures.details is not None:
             rows = rows.hstack(failures.details)
+        if failures.excess is not None:
+            rows = rows.with_columns(excess=pl.Series(failures.excess))
         message = message_of(shape, constraint, names)
         explain = partial(Explainer(engine, names).explain, constraint)
         group = _group(shape, constraint.component, constraint.source, rows, message, names)

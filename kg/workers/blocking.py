@@ -9,8 +9,11 @@ from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Any, TypeVar
 
+import polars as pl
+
 from kg.facade.core import Core
 from kg.store.store import Store
+from kg.store.transaction import Change, Transaction
 from kg.workers.pool import Pool
 
 T = TypeVar("T")
@@ -26,11 +29,31 @@ def limited(graph: Core, job: Callable[..., T], *arguments: object, timeout: flo
     read-only and has no history; `shared` tells which case holds.
     """
     state = None if shared(graph) else (graph.snapshot(at).key, dict(graph.store.state), graph.prefixes.bindings)
+    runner = _runner(graph, state, at)
+    return runner.wait(runner.pool.call(job, *arguments, timeout=timeout))
+
+
+def vet_in_worker(graph: Core, change: Change) -> None:
+    """Let a worker decide on a write to a store on disk, so that shapes and rules that never end can be stopped."""
+    runner, decode = _runner(graph, None, None), change.after.decode
+    runner.wait(runner.pool.call(_vet, decode(change.added), decode(change.removed), change.after.key))
+
+
+def _vet(graph: Core, added: pl.DataFrame, removed: pl.DataFrame, key: str) -> None:
+    """The caller holds the write lock, so the last revision is the one that the change is made to."""
+    transaction = Transaction(graph.snapshot(), "", "")
+    transaction.remove(removed)
+    transaction.add(added)
+    if change := transaction.finish(key):
+        graph._vet(change)
+
+
+def _runner(graph: Core, state: object, at: int | None) -> "_Runner":
     with _choosing:
         runner = _runners.get(graph)
         if runner is None or runner.state != state:
             runner = _runners[graph] = _Runner(graph, state, at)
-    return runner.wait(runner.pool.call(job, *arguments, timeout=timeout))
+    return runner
 
 
 def shared(graph: Core) -> bool:

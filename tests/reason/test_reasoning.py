@@ -261,3 +261,18 @@ def test_routes(client, tmp_path):
     assert http.get("/api/pattern").json() == [added]
     assert "UNION" in http.post("/api/pattern/expand", json={"query": "ASK { ?a :keeps ?b }"}).json()["query"]
     assert http.delete("/api/pattern", params={"property": ":keeps"}).json() == [added]
+
+
+def test_a_rule_that_does_not_end_is_stopped_by_any_route(client, tmp_path):
+    endless = "CONSTRUCT { ?x a :Odd } { ?x a :Slow . [] :v ?a . [] :v ?b . [] :v ?c . [] :v ?d FILTER (%s) }"
+    knowledge = KnowledgeGraph(tmp_path / "store", timeout=2)
+    prefix = "@prefix : <http://example.org/> ."
+    knowledge.load(data=prefix + "".join(f":n{n} :v {n} ." for n in range(500)))
+    knowledge.rule_add("endless", endless % "?a + ?b + ?c + ?d = -1")
+    http, turtle, revision = client(knowledge), {"Content-Type": "text/turtle"}, knowledge.store.revision
+    for stopped in (
+        http.post("/store?default", content=prefix + ":x a :Slow .", headers=turtle),
+        http.post("/sparql", data={"update": "INSERT DATA { :x a :Slow }"}),
+    ):
+        assert (stopped.status_code, knowledge.store.revision) == (LimitError.status, revision)
+    assert http.post("/store?default", content=prefix + ":x a :Quick .", headers=turtle).is_success

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from kg import KnowledgeGraph
-from kg.errors import RejectedError
+from kg.errors import LimitError, RejectedError
 from tests.shacl.generators import HEADER
 
 SHAPES = f"""{HEADER}
@@ -214,3 +214,37 @@ def test_a_hierarchy_that_only_the_shapes_state_is_called_out(cli, load):
     assert "what :Pupil is a subclass of" in cli(*options).stdout
     cli("load", "hierarchy.ttl")
     assert ("subclass" in cli(*options).stdout, cli(*options).exit_code) == (False, 1)
+
+
+@pytest.mark.parametrize(
+    ("constraint", "values", "worse", "no_worse"),
+    [
+        ("sh:maxCount 1", "1, 2, 3", "INSERT DATA { :a :p 4 }", "DELETE DATA { :a :p 1 } ; INSERT DATA { :a :p 5 }"),
+        ("sh:minCount 4", "1, 2", "DELETE DATA { :a :p 1 }", "INSERT DATA { :a :p 3 }"),
+        ("sh:uniqueLang true", '"a"@en, "b"@en', 'INSERT DATA { :a :p "c"@en }', 'INSERT DATA { :a :p "c"@fr }'),
+        (
+            "sh:qualifiedValueShape [ sh:minInclusive 0 ] ; sh:qualifiedMaxCount 1",
+            "1, 2",
+            "INSERT DATA { :a :p 3 }",
+            "INSERT DATA { :a :p -3 }",
+        ),
+    ],
+)
+def test_the_guard_rejects_a_count_that_gets_worse(graph, constraint, values, worse, no_worse):
+    knowledge = graph(f":a :p {values} . :S sh:targetNode :a ; sh:property [ sh:path :p ; {constraint} ] .")
+    knowledge.guard()
+    with pytest.raises(RejectedError) as caught:
+        knowledge.update(worse)
+    assert len(caught.value.report) == 1
+    assert knowledge.update(no_worse).added == 1
+
+
+def test_a_guard_that_does_not_end_is_stopped_on_an_upload(client, tmp_path):
+    endless = "SELECT $this { ?a ?p ?b . ?c ?q ?d . ?e ?r ?f . ?g ?s ?h FILTER (?b + ?d + ?f + ?h = -1) }"
+    knowledge = KnowledgeGraph(tmp_path / "store", timeout=2)
+    knowledge.load(data=HEADER + "".join(f":n{n} :v {n} ." for n in range(500)))
+    knowledge.guard(shapes_text=f'{HEADER} :S sh:targetClass :Slow ; sh:sparql [ sh:select "{endless}" ] .')
+    http, turtle = client(knowledge), {"Content-Type": "text/turtle"}
+    stopped = http.post("/store?default", content=HEADER + ":x a :Slow .", headers=turtle)
+    assert (stopped.status_code, "limit" in stopped.text, len(knowledge)) == (LimitError.status, True, 500)
+    assert http.post("/store?default", content=HEADER + ":x a :Quick .", headers=turtle).is_success

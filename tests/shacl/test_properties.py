@@ -5,7 +5,7 @@ import os
 import pytest
 
 from kg.shacl import read_shapes, validate
-from kg.shacl.incremental import added_results
+from kg.shacl.incremental import added_results, subtract
 from kg.shacl.names import Names
 from kg.shacl.report import Result
 from kg.store.formats import read, read_snapshot
@@ -49,7 +49,12 @@ def test_incremental_validation_finds_what_full_validation_adds(options):
             found = ours(Result(*row) for group in groups for row in group.frame().iter_rows())
             new = ours(validate(after, shapes))
             assert set(new) - set(old) <= set(found), seed
-            assert found == new - old or any(shapes[result[3]].node in shapes.cycles for result in found), seed
+            worsened = found - (new - old)
+            assert all("Count" in result[4] or "UniqueLang" in result[4] for result in worsened) or any(
+                shapes[result[3]].node in shapes.cycles for result in found
+            ), seed
+            whole = subtract(validate(after, shapes).groups, validate(before, shapes).groups, before, after)
+            assert sum(map(len, whole)) == found.total() or shapes.cycles, seed
             changes_that_added += bool(found)
             before, old = after, new
     assert changes_that_added >= 5
