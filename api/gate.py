@@ -1,9 +1,12 @@
 """The checks that every request passes first: host, origin, token and size."""
 
+from collections.abc import Awaitable, Callable
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from starlette.exceptions import HTTPException
-from starlette.requests import HTTPConnection
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kg import KgError, NotAllowedError
@@ -11,10 +14,13 @@ from kg.settings import MEGABYTE
 
 from .access import Service, TokenError
 from .errors import failure
+from .routes.sparql import sparql_get, sparql_post
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 _UPLOADS = ("/store", "/api/load", "/api/restore", "/api/map", "/api/onto/add")
 _DATA = ("/sparql", "/store", "/api/", "/mcp")  # /resource checks for itself, since its page holds no data
+# For a lookup, the framework's routing and dependencies would cost a quarter of the server's time.
+_SHORTCUTS = {("GET", "/sparql"): sparql_get, ("POST", "/sparql"): sparql_post}
 _SAFETY_HEADERS = (
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),
@@ -33,7 +39,8 @@ class Gate:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         request = HTTPConnection(scope)
-        upload = route_path(scope).startswith(_UPLOADS)
+        path = route_path(scope)
+        upload = path.startswith(_UPLOADS)
         limit = (self._settings.max_request_mb if upload else self._settings.max_query_mb) * MEGABYTE
         received = 0
 
@@ -58,6 +65,8 @@ class Gate:
                 raise _too_large(limit, upload)
         except (KgError, HTTPException) as error:
             return await failure(request, error)(scope, receive, marked)
+        if route := _SHORTCUTS.get((scope["method"], path)):
+            return await _answer(route, scope, counted, marked)
         return await self._app(scope, counted, marked)
 
     def _admit(self, request: HTTPConnection) -> None:
@@ -78,6 +87,15 @@ class Gate:
             raise TokenError("this server needs its token for reading too: send `Authorization: Bearer TOKEN`")
 
 
+async def _answer(route: Callable[[Request], Awaitable[Response]], scope: Scope, receive: Receive, send: Send) -> None:
+    """Run a route as the application would. Its responses raise these errors only before they have begun."""
+    request = Request(scope, receive)
+    try:
+        await (await route(request))(scope, receive, send)
+    except (KgError, HTTPException, UnicodeError) as error:
+        await failure(request, error)(scope, receive, send)
+
+
 def route_path(scope: Scope) -> str:
     """The path as the routes see it, without the prefix that the application is mounted under."""
     path: str = scope["path"]
@@ -85,6 +103,7 @@ def route_path(scope: Scope) -> str:
     return path.removeprefix(root) if path.startswith(f"{root}/") else path
 
 
+@lru_cache(maxsize=64)
 def _host_name(host: str) -> str | None:
     try:
         return urlsplit(f"//{host}").hostname

@@ -1,7 +1,8 @@
 """SPARQL over HTTP, beside Oxigraph's server and Virtuoso in the same run.
 
 One client asks each server in turn for JSON results. None of them keeps answers. A heavy query's time is the median of
-five runs after a first; a lookup's is the median over resources that are each asked about once.
+up to five runs after a first; a lookup's is the median over resources that are each asked about once. Where Oxigraph
+is stopped at ten seconds, those count as its time, which understates the lead.
 """
 
 import json
@@ -12,7 +13,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
@@ -23,6 +24,7 @@ from benchmarks.mixes.shop import shop
 from kg.files import replacing
 
 _RUNS, _LOOKUPS = 5, 200
+_LIMIT = 10  # seconds, at which Oxigraph is stopped and which then count as its time
 _PATIENCE = 2.0  # seconds, after which a query is not repeated further
 
 
@@ -69,7 +71,7 @@ def _servers(bench: Bench, file: Path) -> Iterator[list[Server]]:
     bench.kg("load", file, "--store", folder / "ontoloom")
     with (
         bench.server("--store", folder / "ontoloom") as port,
-        engines.oxigraph(folder / "oxigraph", file) as oxigraph,
+        engines.oxigraph(folder / "oxigraph", file, "--timeout-s", str(_LIMIT)) as oxigraph,
         engines.virtuoso(folder / "virtuoso", file, megabytes=4000 if bench.large else 1000) as virtuoso,
     ):
         yield [
@@ -85,7 +87,7 @@ def _heavy(bench: Bench, title: str, mix: Mix, servers: list[Server]) -> None:
     firsts = []
     for name, query in mix.heavy.items():
         medians, first, sizes = zip(*(_timed(server, query) for server in servers), strict=True)
-        if sizes[0] != sizes[1]:
+        if sizes[1] not in (sizes[0], None):
             raise RuntimeError(f"{name}: {sizes[0]} rows, but Oxigraph gives {sizes[1]}")
         shown = ", ".join(f"{server.name} {Run(seconds)}" for server, seconds in zip(servers, medians, strict=True))
         print(f"  {name}: {sizes[0]:,} rows{'' if sizes[2] == sizes[0] else f' (Virtuoso {sizes[2]:,})'}; {shown}")
@@ -101,15 +103,22 @@ def _heavy(bench: Bench, title: str, mix: Mix, servers: list[Server]) -> None:
     bench.row(f"{title}: the first run of each, geometric mean", ours, "Virtuoso", virtuoso)
 
 
-def _timed(server: Server, query: str) -> tuple[float, float, int]:
-    """The median time, the first time, and the number of rows."""
+def _timed(server: Server, query: str) -> tuple[float, float, int | None]:
+    """The median time, the first time, and the number of rows unless the server gave up."""
     with closing(server.connect()) as connection:
         server.ask(connection, "ASK { }")
-        first, body = server.ask(connection, query)
         times: list[float] = []
-        while len(times) < _RUNS and sum(times) < _PATIENCE:
-            times.append(server.ask(connection, query)[0])
-    return statistics.median(times), first, len(json.loads(body)["results"]["bindings"])
+        try:
+            while len(times) <= _RUNS and sum(times[1:]) < _PATIENCE:
+                start = time.perf_counter()
+                seconds, body = server.ask(connection, query)
+                rows = len(json.loads(body)["results"]["bindings"])
+                times.append(seconds)
+        except (RuntimeError, ValueError, HTTPException):
+            if server.name != "Oxigraph" or time.perf_counter() - start < _LIMIT:
+                raise
+            return _LIMIT, _LIMIT, None
+    return statistics.median(times[1:]), times[0], rows
 
 
 def _lookups(bench: Bench, title: str, mix: Mix, servers: list[Server]) -> None:

@@ -1,6 +1,7 @@
 """The SPARQL 1.1 Protocol and its Service Description."""
 
 import re
+from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -89,7 +90,7 @@ def run_query(
     server, accept = service(request), request.headers.get("accept", "")
     if options.get("at") is not None:
         require_token(request)
-    choices = choose(TABLE_TYPES, accept, format), choose(GRAPH_TYPES, accept, format)
+    choices = _choices(accept, format) if format else _usual_choices(accept)
     headers = {"Vary": "Accept", "Cache-Control": "no-cache"}
     if request.method != "POST" and not _MAY_VARY.search(text):
         tag = entity_tag(server.graph, text, options, choices)
@@ -106,6 +107,13 @@ async def run_update(request: Request, text: str, options: dict[str, Any], timeo
     server = service(request)
     async with server.updating:
         return await server.workers.call(jobs.update, text, options, timeout=_within(request, timeout))
+
+
+def _choices(accept: str, format: str | None = None) -> tuple[tuple[str, str] | None, ...]:
+    return choose(TABLE_TYPES, accept, format), choose(GRAPH_TYPES, accept, format)
+
+
+_usual_choices = lru_cache(maxsize=64)(_choices)
 
 
 def _query(request: Request, fields: Fields) -> Response:

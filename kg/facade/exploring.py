@@ -193,7 +193,7 @@ class Exploring(Core):
         from kg.sparql.tree import walk
         from kg.store.terms import OL
 
-        if any(node == OL.matches for node in walk(query)):
+        if OL.matches in walk(query):
             from kg.explore.atlas import Atlas
             from kg.explore.sparql import with_matches
 

@@ -132,7 +132,7 @@ class Querying(Core):
         from kg.store.terms import SYSTEM
 
         prefixes = self.prefixes
-        query = parse_query(self._sized(text), base=self._base(base), prefixes=prefixes)
+        query = parse_query(self._sized(text), base=_base(base, prefixes), prefixes=prefixes)
         if params:
             parameters.check_names(query, params)
             query = parameters.bind(query, self._terms(params))
@@ -160,7 +160,7 @@ class Querying(Core):
         from kg.sparql import parameters, parse_update
         from kg.sparql.updates import Updater
 
-        update = parse_update(self._sized(text), base=self._base(base), prefixes=self.prefixes)
+        update = parse_update(self._sized(text), base=_base(base, self.prefixes), prefixes=self.prefixes)
         if params:
             parameters.check_names(update, params)
         with self.transaction(message or "SPARQL update", author=author) as transaction:
@@ -197,11 +197,6 @@ class Querying(Core):
             )
         return text
 
-    def _base(self, base: str | None) -> str:
-        from kg.store.formats.sources import DEFAULT_BASE
-
-        return DEFAULT_BASE if base is None else self.prefixes.expand(base)
-
     def _dataset(self, *graphs: Sequence[str]) -> Dataset | None:
         from kg.sparql.tree import Dataset
 
@@ -213,6 +208,14 @@ class Querying(Core):
         from kg.sparql.parameters import term_for
 
         return {name: term_for(name, value, self.prefixes) for name, value in (params or {}).items()}
+
+
+def _base(base: str | None, prefixes: Prefixes) -> str:
+    if base is not None:
+        return prefixes.expand(base)
+    from kg.store.formats.sources import DEFAULT_BASE
+
+    return DEFAULT_BASE
 
 
 def _is_reference(source: str | os.PathLike[str]) -> bool:

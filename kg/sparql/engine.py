@@ -38,10 +38,10 @@ class Engine:
 
     def solve(self, query: Query, scope: Scope) -> pl.DataFrame:
         """The solutions of a SELECT or ASK query, as a frame of terms. Executors are chosen here and in `write`."""
-        query = self._local(query, scope)
         with suppress(UncoveredError):
             return self._execution(query, scope).solve()
-        return oxigraph.solve(query, scope, self.indexes)
+        local = self._local(query, scope)
+        return oxigraph.solve(query, scope, self.indexes) if local is query else self.solve(local, scope)
 
     def run(self, query: Query, snapshot: Snapshot, prefixes: Prefixes | None = None) -> Result:
         """The whole answer. `prefixes` shorten IRIs when it is shown."""
@@ -62,11 +62,13 @@ class Engine:
         check_format(query.form, format)
         if query.form == "SELECT" and query.projection and format in RESULT_FORMATS:
             scope = self.scope(snapshot, query.dataset)
-            query = self._local(query, scope)
             with suppress(UncoveredError):
                 self._execution(query, scope).write(out, format)
                 return
-            oxigraph.write(query, scope, self.indexes, out, format)
+            if (local := self._local(query, scope)) is query:
+                oxigraph.write(query, scope, self.indexes, out, format)
+            else:
+                self.write(local, snapshot, out, format)
         else:
             self.run(query, snapshot, prefixes).write(out, format)
 

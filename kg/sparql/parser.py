@@ -1,8 +1,9 @@
 """SPARQL text to a parse tree, with faults explained in plain words."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from operator import attrgetter
 from typing import Any, cast
 
@@ -10,12 +11,14 @@ from lark import UnexpectedToken
 from lark.parsers.lalr_parser_state import ParseConf, ParserState
 
 from kg.errors import KgError, TooLargeError
-from kg.sparql import checks, tables
+from kg.sparql import checks, stencils, tables
 from kg.sparql.builder import Builder
 from kg.sparql.explaining import explain
 from kg.sparql.lexer import Lexer, SparqlSyntaxError
 from kg.sparql.tree import Modify, Query, Update
 from kg.store.paths import Path
+
+_SHORT = checks.MAX_CHAIN  # characters, too few for a chain that is too long
 
 
 @dataclass(slots=True)
@@ -30,6 +33,11 @@ def parse_query(text: str, *, base: str | None = None, prefixes: Mapping[str, st
     >>> parse_query("SELECT * { ?s a ex:Cat }", prefixes={"ex": "http://example.org/"}).variables
     ('?s',)
     """
+    if len(text) <= _SHORT:
+        with suppress(ValueError, KgError, UnexpectedToken, RecursionError):  # then it is parsed in full
+            lexer = _lexer(text, base, prefixes)
+            tokens, iris = stencils.with_gaps(list(lexer))
+            return cast(Query, _stencil(tokens, lexer.base, lexer.has_blank_nodes)(iris))
     return cast(Query, _parse("query", text, base, prefixes))
 
 
@@ -54,15 +62,27 @@ def _grammar() -> tuple[dict[str, ParseConf[int]], dict[str, str]]:
     return {start: ParseConf(parser.parse_table, callbacks, start) for start in tables.START}, terminals
 
 
-def _parse(start: str, text: str, base: str | None, prefixes: Mapping[str, str] | None) -> Any:
+@lru_cache(maxsize=256)
+def _stencil(tokens: stencils.Tokens, base: str | None, has_blank_nodes: bool) -> stencils.Stencil:
+    state = ParserState(_grammar()[0]["query"], cast(Any, None))
+    for name, value in tokens:
+        result = state.feed_token(cast(Any, _Token(name, value)), name == "$END")
+    return stencils.stencil(_finish(result, base, has_blank_nodes))
+
+
+def _lexer(text: str, base: str | None, prefixes: Mapping[str, str] | None) -> Lexer:
     def expand(prefix: str) -> str:
         try:
             return (prefixes if prefixes is not None else {})[prefix]
         except KeyError:
             raise ValueError(f"the prefix {prefix}: is not declared; add PREFIX {prefix}: <...>") from None
 
+    return Lexer(text.removeprefix("\ufeff"), base, expand, _grammar()[1])
+
+
+def _parse(start: str, text: str, base: str | None, prefixes: Mapping[str, str] | None) -> Any:
     configurations, terminals = _grammar()
-    lexer = Lexer(text.removeprefix("\ufeff"), base, expand, terminals)
+    lexer = _lexer(text, base, prefixes)
     state = ParserState(configurations[start], cast(Any, None))
     building = False
     try:
@@ -70,7 +90,9 @@ def _parse(start: str, text: str, base: str | None, prefixes: Mapping[str, str] 
             building = True
             result = state.feed_token(cast(Any, _Token(name, value)), name == "$END")
             building = False
-        return _finish(result, lexer)
+        if len(lexer.text) > checks.MAX_CHAIN:
+            checks.chain_length(result)
+        return _finish(result, lexer.base, lexer.has_blank_nodes)
     except UnexpectedToken as error:
         expected = {terminal for terminal in error.expected if _accepts(state, terminal)}
         spellings = {name: spelling for spelling, name in terminals.items()}
@@ -84,20 +106,18 @@ def _parse(start: str, text: str, base: str | None, prefixes: Mapping[str, str] 
         raise TooLargeError("The SPARQL text is nested too deeply.") from None
 
 
-def _finish(result: Any, lexer: Lexer) -> Any:
-    if len(lexer.text) > checks.MAX_CHAIN:
-        checks.chain_length(result)
+def _finish(result: Any, base: str | None, has_blank_nodes: bool) -> Any:
     if not isinstance(result, Query | Update):
         return result
-    if lexer.has_blank_nodes and isinstance(result, Query):
+    if has_blank_nodes and isinstance(result, Query):
         result = checks.hide_blank_nodes(result)
-    elif lexer.has_blank_nodes and isinstance(result, Update):
+    elif has_blank_nodes and isinstance(result, Update):
         operations = (
             replace(step, where=checks.hide_blank_nodes(step.where)) if isinstance(step, Modify) else step
             for step in result.operations
         )
         result = Update(tuple(operations))
-    return replace(result, base=lexer.base) if lexer.base else result
+    return replace(result, base=base) if base else result
 
 
 def _accepts(state: ParserState[int], terminal: str) -> bool:

@@ -255,14 +255,14 @@ def walk(node: object, *, skip: type | tuple[type, ...] = ()) -> Iterator[Any]:
     pending = [node]
     while pending:
         current = pending.pop()
-        if isinstance(current, tuple):
-            pending.extend(reversed(current))
-        elif isinstance(current, str):
+        if isinstance(current, str):
             yield current
-        elif fields := getattr(current, "__dataclass_fields__", None):
+        elif isinstance(current, tuple):
+            pending += current[::-1]
+        elif current and (fields := getattr(current, "__match_args__", None)):
             yield current
             if not isinstance(current, skip):
-                pending.extend(getattr(current, name) for name in reversed(fields))
+                pending += [getattr(current, name) for name in fields[::-1]]
 
 
 def map_children(node: Node, change: Callable[[Any], Any]) -> Node:

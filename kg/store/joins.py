@@ -173,7 +173,8 @@ def step_for(snapshot: Snapshot, subject: Slot, predicate: Slot, object: Slot) -
     """The step for a pattern on the union of all graphs."""
     if isinstance(predicate, int):
         return Link(relation(snapshot, predicate), subject, object)
-    return Scan(snapshot.triples, {"s": subject, "p": predicate, "o": object}, len(snapshot))
+    match = snapshot.triples if len(snapshot.graphs()) > 1 else snapshot.match
+    return Scan(match, {"s": subject, "p": predicate, "o": object}, len(snapshot))
 
 
 def joined(table: Table, steps: Sequence[Step], conditions: Sequence[Condition], first: int) -> Iterator[Table]:

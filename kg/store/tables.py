@@ -62,7 +62,13 @@ class Table:
 
     def slice(self, start: int, stop: int | None = None) -> Table:
         start, stop = min(start, self.height), self.height if stop is None else min(stop, self.height)
-        return self if stop - start == self.height else self.take(np.arange(start, stop))
+        if stop - start == self.height:
+            return self
+        columns = {
+            name: column[start:stop] if isinstance(column, np.ndarray) else column.take(np.arange(start, stop))
+            for name, column in self.columns.items()
+        }
+        return Table(columns, stop - start, self.loose)
 
     def select(self, names: Iterable[str]) -> Table:
         return Table({name: self.columns[name] for name in names if name in self.columns}, self.height, self.loose)
@@ -279,8 +285,11 @@ def sorting(keys: Keys) -> Rows:
 def grouping(columns: Sequence[Keys], height: int) -> tuple[Rows, Rows]:
     """Numbers the distinct rows of some columns in sorted order: each row's number, and each number's first row."""
     keys, width = np.zeros(height, np.intp), 1
-    if not height:
+    if height < 2:
         return keys, keys
+    if len(columns) == 1 and (columns[0][1:] >= columns[0][:-1]).all():
+        firsts = np.append(0, (columns[0][1:] != columns[0][:-1]).nonzero()[0] + 1)
+        return np.arange(len(firsts)).repeat(np.diff(firsts, append=height)), firsts
     for column in columns:
         low = int(column.min())
         size = int(column.max()) - low + 1

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 from datetime import UTC, date, datetime
@@ -16,7 +17,7 @@ import pytest
 from kg.errors import InputError
 from kg.sparql.marks import MARK
 from kg.store.columns import quad_frame
-from kg.store.terms import XSD, literal, unparse
+from kg.store.terms import XSD, lexical, literal, unparse
 
 PEOPLE = """@prefix : <http://example.org/> . @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
 :ada :name "Ada <b>"@en ; :age "036"^^xsd:int ; :height 1.60 ; :born "1815-12-10"^^xsd:date ;
@@ -72,10 +73,17 @@ def test_every_format_keeps_every_term(graph, format, copies):
     prepared = knowledge.prepare_query("SELECT ?o { { } UNION { ?s ?p ?o } UNION { } }")
     prepared.write(out, format)
     for data in (out.getvalue(), prepared.run().serialize(format).encode()):
+        if format == "xml":  # Oxigraph's reader trims the text, so the text is checked by another
+            texts = [
+                element.text or "" for element in ElementTree.fromstring(data).iterfind(".//{*}binding/{*}literal")
+            ]
+            assert sorted(texts) == sorted([lexical(term) for term in AWKWARD if term[0] == '"'] * copies)
         rows = ox.parse_query_results(data, ox.QueryResultsFormat.from_extension(format))
-        assert sorted("" if row[0] is None else unparse(row[0]) for row in rows) == sorted(["", ""] + AWKWARD * copies)
+        found = ["" if row[0] is None else unparse(row[0]) for row in rows]
+        wanted = ["", ""] + AWKWARD * copies
         if format == "xml":
-            assert "two\r\nlines" in ElementTree.fromstring(data).itertext()
+            found, wanted = ([re.sub(r" |\\[ntr]", "", term) for term in some] for some in (found, wanted))
+        assert sorted(found) == sorted(wanted)
 
 
 def test_a_format_must_suit_the_form(graph):

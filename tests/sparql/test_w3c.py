@@ -1,14 +1,20 @@
-"""The W3C SPARQL suites, through `KnowledgeGraph`. Stored terms must match exactly, and computed numbers by value."""
+"""The W3C SPARQL suites, through `KnowledgeGraph`. Stored terms must match exactly, and computed numbers by value.
+
+A query runs on the columns wherever they cover it, and then on Oxigraph as well.
+"""
 
 import csv
 import io
 import re
+from collections import Counter
+from dataclasses import replace
 
 import pyoxigraph as ox
 import pytest
 
 from kg import KnowledgeGraph
 from kg.sparql import SparqlSyntaxError, parse_query, parse_update, to_sparql, tree
+from kg.sparql.checks import MAX_CHAIN
 from kg.store.columns import quad_frame
 from kg.store.terms import RDFS, unparse
 from tests import w3c
@@ -32,7 +38,7 @@ EXCLUDED = {
 
 @pytest.mark.parametrize("manifest", MANIFESTS)
 def test_suite(manifest, unpack, site):
-    failures, names = {}, set()
+    failures, names, executors = {}, set(), Counter()
     for name, entry in w3c.entries(unpack("conformance/sparql.tar.gz") / "sparql" / manifest):
         names.add(name)
         try:
@@ -41,11 +47,12 @@ def test_suite(manifest, unpack, site):
             elif entry.kind == "UpdateEvaluationTest":
                 check_update(entry)
             else:
-                check_query(entry, site)
+                executors[check_query(entry, site)] += 1
         except Exception as error:
             failures[name] = f"{type(error).__name__}: {str(error)[:600]}"
-    print(f"{len(names) - len(failures)} of {len(names)} pass")
+    print(f"{len(names) - len(failures)} of {len(names)} pass; queries by executor: {dict(executors)}")
     assert names
+    assert executors["columns"] >= executors["oxigraph"]
     if unexpected := [f"{name}: {cause!r}" for name, cause in failures.items() if name not in EXCLUDED]:
         pytest.fail("\n".join(unexpected), pytrace=False)
     assert names & EXCLUDED.keys() == failures.keys(), "an excluded test passes"
@@ -63,6 +70,7 @@ def check_syntax(entry):
         raise AssertionError("accepted")
     printed = to_sparql(parse(text, base=source.text))
     assert to_sparql(parse(printed)) == printed
+    assert parse(text, base=source.text) == parse(text + " " * MAX_CHAIN, base=source.text), "a stencil changes it"
 
 
 def quads_of(documents):
@@ -107,15 +115,17 @@ def check_query(entry, site):
     settings, respell = mock_endpoints(action, text, site)
     graph = graph_of(quads, respell, **settings)
     prepared = graph.prepare_query(respell(text), base=source.text)
+    on_oxigraph = replace(prepared, engine=replace(prepared.engine, executor="oxigraph"))
 
-    def written(format):
+    def written(format, prepared=prepared):
         out = io.BytesIO()
         prepared.write(out, format)
         return out.getvalue()
 
     if query.form in ("CONSTRUCT", "DESCRIBE"):
-        found = w3c.quad_rows(ox.parse(written("nt"), ox.RdfFormat.N_TRIPLES))
-        assert w3c.same_rows(found, w3c.quad_rows(w3c.parse(expected))), found
+        for document in (written("nt"), written("nt", on_oxigraph)):
+            found = w3c.quad_rows(ox.parse(document, ox.RdfFormat.N_TRIPLES))
+            assert w3c.same_rows(found, w3c.quad_rows(w3c.parse(expected))), found
     elif expected.suffix == ".csv":
         found, wanted = (list(csv.DictReader(io.StringIO(b.decode()))) for b in (written("csv"), expected.read_bytes()))
         assert re.sub(r"_:\w+", "_:", str(found)) == re.sub(r"_:\w+", "_:", str(wanted))
@@ -126,9 +136,11 @@ def check_query(entry, site):
         if settings:
             wanted = wanted[0], [{name: respell(term) for name, term in row.items()} for row in wanted[1]]
         is_lax = entry.one(MF.resultCardinality) is not None
-        compare(query, w3c.solutions(ox.parse_query_results(written(format), kind)), wanted, is_lax)
+        documents = [written(format), written(format, on_oxigraph)]
         graph.build_index()  # the other way to an answer: the whole index, and a result in memory
-        compare(query, w3c.solutions(ox.parse_query_results(prepared.run().serialize(format), kind)), wanted, is_lax)
+        for document in (*documents, on_oxigraph.run().serialize(format)):
+            compare(query, w3c.solutions(ox.parse_query_results(document, kind)), wanted, is_lax)
+    return prepared.explain().executor
 
 
 def compare(query, found, wanted, is_lax):

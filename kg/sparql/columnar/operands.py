@@ -33,6 +33,7 @@ from kg.store.tables import UNBOUND, Keys, Rows, grouping
 from kg.store.terms import XSD, Term
 
 _DATATYPES = {INTEGER: XSD.integer, DECIMAL: XSD.decimal, FLOAT: XSD.float, DOUBLE: XSD.double}
+_ESCAPABLE = readings.TEXT | readings.FOREIGN
 _TRUE, _FALSE = terms.from_python(True), terms.from_python(False)
 
 
@@ -92,9 +93,16 @@ class Operand:
         column = self.vocabulary.terms(self.ids)
         if self.only(IRI):
             return column.str.strip_chars("<>")
-        if (suffix := self._suffix(column)) and not column.str.contains("\\", literal=True).any():
-            return column.str.strip_suffix(suffix).str.strip_prefix('"')
-        return column.to_frame("term").select(columns.lexical(pl.col("term"))).to_series()
+        term = pl.col("term")
+        if not (suffix := self._suffix(column)):
+            return column.to_frame("term").select(columns.lexical(term)).to_series()
+        text = column.to_frame("term").select(term.str.strip_suffix(suffix).str.strip_prefix('"')).to_series()
+        escaped = (self.of(readings.OTHER) | (self.of(_ESCAPABLE) & (self.places > 0))).nonzero()[0]
+        if len(escaped):
+            text = text.scatter(
+                escaped, column.gather(escaped).to_frame("term").select(columns.lexical(term)).to_series()
+            )
+        return text
 
     @cached_property
     def tags(self) -> pl.Series:

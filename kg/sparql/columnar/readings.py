@@ -12,6 +12,7 @@ import numpy.typing as npt
 import polars as pl
 
 from kg.sparql.marks import BOUNDS, DECIMAL_PLACES, MARK
+from kg.store import columns
 from kg.store.lexical import DATATYPES
 from kg.store.terms import XSD, Term
 
@@ -40,6 +41,13 @@ _CLOCK = r"T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,3})?(?:Z|[+-]
 _SPELLINGS = {datatype: re.compile(DATATYPES[datatype].pattern or "") for datatype in (*_FLOATING, *_EXACT)}
 _SPELLINGS |= {XSD.date: re.compile(_DAY), XSD.dateTime: re.compile(_DAY + _CLOCK)}
 _SPELLINGS |= {XSD.boolean: re.compile("true|false|1|0")}
+_WHOLE = "(?:0|-?[1-9][0-9]{0,%d})"
+_COMMON = {
+    r'"[^"\\]*"@[a-z]+(?:-[a-z0-9]+)*': TAGGED,
+    rf'"{_WHOLE % 14}"\^\^{re.escape(XSD.integer)}': INTEGER,
+    rf'"{_WHOLE % 8}(?:\.[0-9]{{1,6}})?"\^\^{re.escape(XSD.decimal)}': DECIMAL,
+    rf'"-?[0-9]{{1,20}}(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{{1,2}})?"\^\^{re.escape(XSD.double)}': DOUBLE,
+}
 _OWN = f"<{XSD}", f"<{MARK}"
 _EPOCH, _MILLISECOND = datetime(1970, 1, 1), timedelta(milliseconds=1)
 _LARGEST = {FLOAT: float(np.finfo(np.float32).max), DOUBLE: float(np.finfo(np.float64).max)}
@@ -47,15 +55,15 @@ _ODD: Reading = OTHER, 0, 0
 
 
 def read(term: Term) -> Reading:
-    """The reading of one term. The number of a moment is in milliseconds."""
+    """The reading of one term. A moment's number is in milliseconds; a text has places if it holds an escape."""
     if term[:1] != '"':
         return TRIPLE if term.startswith("<<") else {"<": IRI, "_": BLANK, "": ERROR}[term[:1]], 0, 0
     text, _, suffix = term[1:].rpartition('"')
     if not suffix.startswith("^"):
-        return _ODD if "--" in suffix else (TAGGED if suffix else STRING, 0, 0)
+        return _ODD if "--" in suffix else (TAGGED if suffix else STRING, 0, "\\" in text)
     datatype = suffix[2:]
     if (spelling := _SPELLINGS.get(datatype)) is None:
-        return _ODD if datatype.startswith(_OWN) else (FOREIGN, 0, 0)
+        return _ODD if datatype.startswith(_OWN) else (FOREIGN, 0, "\\" in text)
     if not spelling.fullmatch(text):
         return _ODD
     if kind := _EXACT.get(datatype):
@@ -106,12 +114,27 @@ class Readings:
 
     def learn(self, ids: npt.NDArray[np.uint32], terms: pl.Series | list[Term]) -> None:
         if isinstance(terms, pl.Series):
-            text = terms.str
-            is_iri = (text.starts_with("<") & ~text.starts_with("<<")).to_numpy()
-            is_string = text.ends_with('"').to_numpy()
-            self.kinds[ids[is_iri]], self.kinds[ids[is_string]] = IRI, STRING
-            rest = ~(is_iri | is_string)
+            rest = self._learn_common(ids, terms)
             ids, terms = ids[rest], terms.filter(rest).to_list()
         if terms:
             kinds, self.numbers[ids], self.places[ids] = zip(*map(read, terms), strict=True)
             self.kinds[ids] = kinds  # last, since it tells other threads that the rest is there
+
+    def _learn_common(self, ids: npt.NDArray[np.uint32], terms: pl.Series) -> npt.NDArray[np.bool_]:
+        """Reads IRIs, texts without escapes and short numbers a column at a time, and gives the rows that are left."""
+        term, kind = pl.col("term"), pl.lit(0)
+        for pattern, common in _COMMON.items():
+            kind = pl.when(term.str.contains(f"^{pattern}$")).then(common).otherwise(kind)
+        is_string = term.str.ends_with('"') & ~term.str.contains("\\", literal=True)
+        frame = terms.to_frame("term")
+        kinds = frame.select(pl.when(columns.is_iri(term)).then(IRI).when(is_string).then(STRING).otherwise(0))
+        found = kinds.to_series().to_numpy(writable=True)
+        found[found == 0] = frame.filter(found == 0).select(kind).to_series().to_numpy()
+        is_number = found & (EXACT | DOUBLE) != 0
+        text = terms.filter(is_number).str.split_exact('"', 2).struct[1]
+        places = text.str.split_exact(".", 1).struct[1].str.strip_chars_end("0").str.len_bytes().fill_null(0)
+        self.numbers[ids[is_number]] = text.cast(pl.Float64).to_numpy()
+        self.places[ids[is_number]] = places.to_numpy() * (found[is_number] != DOUBLE)
+        self.kinds[ids[found != 0]] = found[found != 0]
+        rest: npt.NDArray[np.bool_] = found == 0
+        return rest

@@ -88,7 +88,8 @@ class Selection:
         elif query.order_by:
             pieces = (piece.select(sorted(self.needed)) for piece in pieces)
         if query.order_by:
-            shrink = None if enough is None or enough > PIECE else lambda table: self._sorted(table, enough)
+            computed = [item.variable for item in query.projection if isinstance(item, Bind)]
+            shrink = None if enough is None else lambda table: self._sorted(table, enough).without(computed)
             table = self.trace.note("sort", self._sorted(self._collected(pieces, shrink, unavoidable=True), enough))
             return [table.select(query.variables)]
         pieces = (self._assigned(piece).select(query.variables) for piece in pieces)

@@ -15,6 +15,7 @@ from kg.store.tables import UNBOUND, Keys
 from kg.store.terms import Term
 
 _READINGS: WeakKeyDictionary[object, Readings] = WeakKeyDictionary()
+_NO_READINGS = Readings(0)
 
 
 class Vocabulary:
@@ -25,7 +26,7 @@ class Vocabulary:
         self._own: dict[Term, int] = {}
         self._own_terms: list[Term] = []
         self._lasting = len(dictionary.shared.terms)
-        self._passing = Readings(0)
+        self._passing = _NO_READINGS
 
     def id(self, term: Term | None) -> int:
         return UNBOUND if not term else self._own.get(term) or self._dictionary.id(term) or self._new(term)

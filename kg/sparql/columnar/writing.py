@@ -6,15 +6,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import IO, Any, NamedTuple, cast
 
+import numpy as np
 import polars as pl
 import pyoxigraph as ox
 
 from kg.sparql.columnar.vocabulary import Vocabulary
 from kg.sparql.results import write_answer
-from kg.store.tables import Table
+from kg.store import columns
+from kg.store.tables import Table, stacked
 from kg.store.terms import Term
 
-_ROWS = 32_768
+_ROWS = 65_536
+_BYTES = 16_000_000  # of terms, in one piece of long rows
 _FEW_ROWS = 150
 _SHAPES = 6  # in one column; the terms of any more are written one by one
 
@@ -35,7 +38,7 @@ _BLANK = _Shape("_:", "", '{"type":"bnode","value":"', '"}')
 def write(
     pieces: Iterable[Table], variables: Sequence[str], vocabulary: Vocabulary, out: IO[bytes], format: str
 ) -> None:
-    parts = (piece.slice(start, start + _ROWS) for piece in pieces for start in range(0, piece.height, _ROWS))
+    parts = (part for table in _gathered(pieces) for part in _cut(table, vocabulary))
     if format != "json":
         source = cast(IO[bytes], _Source(_tsv(parts, variables, vocabulary)))
         write_answer(ox.parse_query_results(source, ox.QueryResultsFormat.TSV), out, format)
@@ -48,50 +51,75 @@ def write(
     out.write(b"]}}")
 
 
+def _gathered(pieces: Iterable[Table]) -> Iterator[Table]:
+    """The same rows, with small pieces put together."""
+    held: list[Table] = []
+    rows = 0
+    for piece in pieces:
+        held.append(piece)
+        if (rows := rows + piece.height) >= _ROWS:
+            table, held, rows = stacked(held), [], 0
+            yield table
+    if held:
+        yield stacked(held)
+
+
+def _cut(table: Table, vocabulary: Vocabulary) -> Iterable[Table]:
+    """Equal parts, whose size is judged from a few of the rows."""
+    if table.height < 4096:
+        return (table,)
+    few = table.take(np.arange(0, table.height, table.height // 16))
+    length = sum(len(term or "") for name in few.columns for term in vocabulary.term_list(few[name]))
+    count = max(1, table.height // _ROWS, length * table.height // few.height // _BYTES)
+    size = -(-table.height // count)
+    return (table.slice(start, start + size) for start in range(0, table.height, size))
+
+
 def _few_rows(table: Table, vocabulary: Vocabulary) -> bytes:
     """Each row as a JSON object, after a comma."""
-    columns = [
+    cells = [
         [term and f'"{name[1:]}":{_cell(term)}' for term in vocabulary.term_list(table[name])] for name in table.columns
     ]
-    rows = zip(*columns, strict=True) if columns else [()] * table.height
+    rows = zip(*cells, strict=True) if cells else [()] * table.height
     return "".join([f",{{{','.join(filter(None, row))}}}" for row in rows]).encode()
 
 
 def _many_rows(table: Table, vocabulary: Vocabulary) -> memoryview:
-    cells = [_cells(vocabulary.terms(table[name]), f',"{name[1:]}":') for name in table.columns]
-    if all(table[name].all() for name in table.columns) and cells:
-        parts = [part for cell in cells for part in cell]
-        parts[0] = f",{{{str(parts[0])[1:]}"
-        row = pl.concat_str(*map(pl.lit, parts))
+    frame = pl.DataFrame([vocabulary.terms(table[name], name) for name in table.columns])
+    cells = [_cells(column) for column in frame]
+    if not cells:
+        row = pl.repeat(",{", table.height)
+    elif any(column.has_nulls() for column in frame):
+        members = (pl.concat_str(pl.lit(f",{head}"), *rest) for head, *rest in cells)
+        row = ",{" + pl.concat_str(members, ignore_nulls=True).str.strip_prefix(",")
     else:
-        present = [pl.concat_str(*map(pl.lit, cell)) for cell in cells] or [pl.repeat("", table.height)]
-        row = ",{" + pl.concat_str(*present, ignore_nulls=True).str.strip_prefix(",")
+        heads = [pl.lit(f"{',' if at else ',{'}{cell[0]}") for at, cell in enumerate(cells)]
+        row = pl.concat_str(part for head, cell in zip(heads, cells, strict=True) for part in (head, *cell[1:]))
     buffer = io.BytesIO()
-    pl.select(row).write_csv(buffer, include_header=False, quote_style="never", line_terminator="}")
+    frame.select(row).write_csv(buffer, include_header=False, quote_style="never", line_terminator="}")
     return buffer.getbuffer()
 
 
-def _cells(terms: pl.Series, key: str) -> list[str | pl.Series]:
-    """Parts that make up each term's JSON member, the first being constant. One is null where the term is."""
-    rest, cells = terms.drop_nulls(), pl.lit(None, pl.String)
-    for _ in range(_SHAPES):
+def _cells(terms: pl.Series) -> tuple[str, *tuple[pl.Expr, ...]]:
+    """The constant start of each term's JSON member, and the parts that follow it. One is null where the term is."""
+    key, term, cells = f'"{terms.name[1:]}":', pl.col(terms.name), pl.lit(None, pl.String)
+    rest = terms.drop_nulls() if terms.has_nulls() else terms
+    for number in range(_SHAPES):
         if rest.is_empty() or (shape := _shape(rest[0])) is None:
             break
-        others = rest.filter(~_has_shape(rest, shape))
-        text = terms.str.strip_prefix(shape.prefix).str.strip_suffix(shape.suffix)
-        if others.is_empty() and len(rest) == terms.count():
-            return [key + shape.head, text, shape.tail]
-        cell = pl.concat_str(pl.lit(shape.head), pl.lit(text), pl.lit(shape.tail))
-        rest, cells = others, pl.when(pl.lit(_has_shape(terms, shape))).then(cell).otherwise(cells)
+        text, fits = term.str.strip_prefix(shape.prefix).str.strip_suffix(shape.suffix), _has_shape(term, shape)
+        rest = rest.to_frame().filter(~fits).to_series()
+        if rest.is_empty() and not number:
+            return key + shape.head, text, pl.lit(shape.tail)
+        cells = pl.when(fits).then(pl.concat_str(pl.lit(shape.head), text, pl.lit(shape.tail))).otherwise(cells)
     written = {term: _cell(term) for term in rest.unique().to_list()}
-    remainder = pl.lit(terms).replace_strict(written, default=None, return_dtype=pl.String)
-    return [key, pl.select(pl.coalesce(remainder, cells)).to_series()]
+    return key, term.replace_strict(written, default=cells, return_dtype=pl.String) if written else cells
 
 
-def _has_shape(terms: pl.Series, shape: _Shape) -> pl.Series:
+def _has_shape(term: pl.Expr, shape: _Shape) -> pl.Expr:
     if shape is _IRI:
-        return terms.str.starts_with("<") & ~terms.str.starts_with("<<")
-    return terms.str.starts_with(shape.prefix) if shape is _BLANK else terms.str.ends_with(shape.suffix)
+        return columns.is_iri(term)
+    return columns.is_blank(term) if shape is _BLANK else term.str.ends_with(shape.suffix)
 
 
 def _shape(term: Term) -> _Shape | None:
