@@ -122,7 +122,8 @@ def patch(old: Tables, _before: Snapshot, after: Snapshot) -> Tables:
     staying = old["slots"].filter(~subject.is_in(subjects.implode()))
     fresh = _slots(after, about_things(after, subjects))
     # Between two nodes, links from the first come before links to it, and each kind is wholly old or wholly new.
-    gaps = np.searchsorted(*(slots.select(_ORDER).to_series().to_numpy() for slots in (staying, fresh)))
+    places, fresh_places = (slots.select(_ORDER).to_series().to_numpy() for slots in (staying, fresh))
+    gaps = np.searchsorted(places, fresh_places)
     return {"slots": pl.DataFrame({one.name: np.insert(one.to_numpy(), gaps, fresh[one.name]) for one in staying})}
 
 

@@ -13,6 +13,7 @@ from kg.explore.arrays import Array, id_series
 from kg.explore.atlas import Atlas
 from kg.explore.links import adjacency
 from kg.explore.mcode import mcode
+from kg.explore.order import in_order
 from kg.reason.patterns import RELATED, Pattern, patterns
 from kg.store import paths
 from kg.store.snapshot import Snapshot
@@ -21,6 +22,7 @@ from kg.store.terms import OWL, Term
 RESOLUTION = 0.45
 _LARGEST_CLIQUE = 100  # more resources than this with one value are merged, as their clique would hold together anyway
 _SEED = 1
+_MOST_RUNS, _ENSEMBLE_LINKS = 24, 600_000
 
 
 class Method(StrEnum):
@@ -42,7 +44,10 @@ class Preferences:
 
 
 def regions(atlas: Atlas, preferences: Preferences, within: Array | None = None) -> pl.DataFrame:
-    """Each resource (`member`) beside its `region`, numbered from 1 by falling size. A resource may be in several."""
+    """Each resource (`member`) beside its `region`, numbered from 1 by falling size. A resource may be in several.
+
+    The same graph gives the same rows in the same order, however it was loaded.
+    """
     links = atlas.links
     merged, joined = _preferred(atlas.snapshot, preferences)
     edges = links.matrix.tocoo()
@@ -52,10 +57,11 @@ def regions(atlas: Atlas, preferences: Preferences, within: Array | None = None)
     pairs = np.hstack([np.array([edges.row, edges.col]), joined, joined[::-1]])
     pairs, merged = (ends[:, taking_part[ends].all(axis=0)] for ends in (pairs, merged))
     taking_part &= np.bincount(np.concatenate([pairs[0], *merged]), minlength=links.size) > 0
-    members = np.flatnonzero(taking_part)
+    members = in_order(atlas.snapshot, np.flatnonzero(taking_part))
     if not len(members):
         return pl.DataFrame(schema={"region": pl.UInt32, "member": pl.UInt32})
-    position = np.cumsum(taking_part) - 1
+    position = np.zeros(links.size, dtype=np.int32)
+    position[members] = np.arange(len(members))
     count, units = connected_components(
         adjacency(position[merged[0]], position[merged[1]], len(members)), directed=False
     )
@@ -67,10 +73,11 @@ def regions(atlas: Atlas, preferences: Preferences, within: Array | None = None)
         assigned = pl.DataFrame(
             {"unit": id_series(np.arange(count)), "region": _leiden(matrix, preferences.resolution)}
         )
-    found = assigned.join(pl.DataFrame({"unit": id_series(units), "member": id_series(members)}), on="unit")
-    sizes = found.group_by("region").agg(pl.len(), first=pl.col("member").min()).filter(pl.col("len") > 1)
+    placed = pl.DataFrame({"unit": id_series(units), "member": id_series(members)}).with_row_index("place")
+    found = assigned.join(placed, on="unit")
+    sizes = found.group_by("region").agg(pl.len(), first=pl.col("place").min()).filter(pl.col("len") > 1)
     numbers = sizes.sort("len", "first", "region", descending=[True, False, False]).with_row_index("number", 1)
-    return found.join(numbers, on="region").select(region="number", member="member").sort("region", "member")
+    return found.join(numbers, on="region").sort("number", "place").select(region="number", member="member")
 
 
 def _dense_regions(matrix: csr_array, sizes: Array) -> pl.DataFrame:
@@ -83,8 +90,6 @@ def _dense_regions(matrix: csr_array, sizes: Array) -> pl.DataFrame:
 
 def _leiden(matrix: csr_array, resolution: float) -> Array:
     """Each vertex's community by modularity. A link counts less the more links its ends have."""
-    from graspologic_native import leiden_csr
-
     # A leaf always ends up with its neighbour, and in RDF most vertices are leaves, or become so once those are gone.
     host = np.arange(matrix.shape[0])
     edges = matrix.tocoo()
@@ -103,20 +108,36 @@ def _leiden(matrix: csr_array, resolution: float) -> Array:
     linked = np.bincount(left, minlength=len(host)) > 0
     position, count = np.cumsum(linked) - 1, int(linked.sum())
     core = csr_array((weights * damping[left] * damping[right], (position[left], position[right])), (count, count))
-    _, communities = leiden_csr(
-        core.indptr.astype(np.int64),
-        core.indices.astype(np.int32),
-        core.data,
-        count,
-        resolution=resolution,
-        seed=_SEED,
-        iterations=2,
-        trials=max(1, min(24, 400_000 // core.nnz)),
-    )
     labels = np.arange(len(host)) + count
-    labels[np.flatnonzero(linked)[list(communities)]] = list(communities.values())
+    labels[linked] = _consensus(core, resolution)
     found: Array = labels[host]
     return found
+
+
+def _consensus(matrix: csr_array, resolution: float) -> Array:
+    """Leiden's communities, with each link weighed by how often earlier runs kept its ends together.
+
+    One run depends much on chance; this is the ensemble of Poulin and Théberge (2019). A large graph gets fewer runs.
+    """
+    from graspologic_native import leiden_csr
+
+    size, starts, targets = matrix.shape[0], matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
+
+    def run(weights: Array, seed: int, iterations: int, trials: int) -> Array:
+        _, found = leiden_csr(
+            starts, targets, weights, size, resolution=resolution, seed=seed, iterations=iterations, trials=trials
+        )
+        communities = np.zeros(size, dtype=np.int64)
+        communities[list(found)] = list(found.values())
+        return communities
+
+    runs = min(_MOST_RUNS, _ENSEMBLE_LINKS // matrix.nnz)
+    if runs < 4:
+        return run(matrix.data, _SEED, 2, 1)
+    sources = np.repeat(np.arange(size), np.diff(starts))
+    ensemble = (run(matrix.data, _SEED * _MOST_RUNS + number, 1, 1) for number in range(runs))
+    agreement = sum(communities[sources] == communities[targets] for communities in ensemble) / runs
+    return run(matrix.data * (0.05 + 0.95 * agreement), _SEED, 2, runs // 4)
 
 
 def _preferred(snapshot: Snapshot, preferences: Preferences) -> tuple[Array, Array]:

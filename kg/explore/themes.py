@@ -109,10 +109,11 @@ def themes(atlas: Atlas, preferences: Preferences, within: str | None = None, li
     total = found["region"].n_unique()
     shown = total if limit is None else min(limit, total)
     ranked = (
-        found.filter(pl.col("region") <= shown)
+        found.with_row_index("place")
+        .filter(pl.col("region") <= shown)
         .join(inside.group_by("region", "member").len("inner"), on=["region", "member"], how="left")
         .with_columns(pl.col("inner").fill_null(0))
-        .sort("region", "inner", "member", descending=[False, True, False])
+        .sort("region", "inner", "place", descending=[False, True, False])
     )
     sides = first[edges["member"].to_numpy()], first[edges["other"].to_numpy()]
     crossing = pl.DataFrame({"left": sides[0], "right": sides[1]}).filter(
@@ -190,7 +191,8 @@ def _described(atlas: Atlas, ranked: pl.DataFrame, degrees: Array, prefix: str) 
     wholes = ranked.filter(~pl.col("minor") | ((~pl.col("minor")).sum().over("region") < _NAMED_BY))
     central = wholes.group_by("region", maintain_order=True).head(_NAMED_BY)
     classes = wholes.join(specific_types(atlas.snapshot), left_on="member", right_on="s").group_by("region", "o").len()
-    classes = classes.sort("region", "len", "o", descending=[False, True, False])
+    classes = classes.with_columns(term=atlas.snapshot.terms.decode(classes["o"]))
+    classes = classes.sort("region", "len", "term", descending=[False, True, False])
     classes = classes.group_by("region", maintain_order=True).head(_NAMED_BY)
     top: dict[int, list[Counted]] = {}
     for region, count, named in zip(classes["region"], classes["len"], atlas.resources(classes["o"]), strict=True):

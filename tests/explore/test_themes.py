@@ -1,3 +1,4 @@
+import random
 from itertools import combinations
 
 import networkx as nx
@@ -7,6 +8,7 @@ import pytest
 from kg import KnowledgeGraph
 from kg.errors import InputError, NotFoundError
 from kg.explore.mcode import mcode, vertex_weights
+from kg.store.terms import RDF, RDFS
 
 
 def matrix(network):
@@ -106,6 +108,31 @@ def test_bad_preferences_are_named(institute):
         institute.themes(together="http://example.org/nothing")
     with pytest.raises(InputError, match="same-value"):
         institute.themes(together="http://example.org/year")
+
+
+@pytest.mark.parametrize("method", ["leiden", "mcode"])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_same_graph_gives_the_same_themes_however_it_was_loaded(tmp_path, method, seed):
+    pick = random.Random(seed)
+    names = [f"_:b{at}" if at % 4 == 0 else f"<urn:n:{at}>" for at in range(120)]
+    network = nx.planted_partition_graph(6, 20, 0.25, 0.02, seed=seed)
+    lines = [f"{names[a]} <urn:near> {names[b]} .\n" for a, b in network.edges]
+    lines += [f"{name} {RDF.type} <urn:Kind{pick.randrange(9)}> .\n" for name in names]
+    lines += [f'{name} {RDFS.label} "{name}" .\n' for name in names]
+
+    def themes():
+        pick.shuffle(lines)
+        named = [line for line in lines if "_:" not in line]
+        loaded = KnowledgeGraph()
+        for part in (named[:20], [line for line in lines if "_:" in line], named[20:]):
+            (tmp_path / "part.nt").write_text("".join(part))
+            loaded.load(tmp_path / "part.nt")
+        found = loaded.themes(method=method, resolution=2)
+        return [(one.label, one.size, [iri for iri in one.members if iri.startswith("urn:")]) for one in found]
+
+    first = themes()
+    assert len(first) > 1
+    assert first == themes() == themes()
 
 
 def test_an_empty_graph_has_no_themes():

@@ -10,8 +10,8 @@ from kg.authoring.library.keys import name_key, spelling
 from kg.authoring.library.shelf import Shelf
 from kg.authoring.reuse.lexicon import is_ordinary
 from kg.errors import InputError, TooLargeError
-from kg.explore.index import SMALL_WORDS
 from kg.explore.names import Kind
+from kg.explore.postings import SMALL_WORDS
 
 MAX_WORDS = 30
 LOOK_ALIKE = "look-alike"
