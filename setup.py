@@ -65,4 +65,5 @@ class ArchiveWithWorkbench(sdist):
         super().run()
 
 
-setup(cmdclass={"build_py": BuildWithWorkbench, "sdist": ArchiveWithWorkbench})
+if __name__ == "__main__":
+    setup(cmdclass={"build_py": BuildWithWorkbench, "sdist": ArchiveWithWorkbench})

@@ -61,7 +61,7 @@ def create_app(graph: KnowledgeGraph, token: str, *, public_reads: bool = True, 
     for name in sorted(names, key=lambda name: name != "sparql"):  # routes are tried in order
         app.include_router(import_module(f"{routes.__name__}.{name}").router, responses=FAILURES)
 
-    @app.get("/health")
+    @app.get("/health", tags=["Server"])
     async def health() -> Health:
         """Whether the server is up."""
         return Health()

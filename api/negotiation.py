@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import lru_cache
 from hashlib import blake2b
+from typing import Any
 
 from starlette.exceptions import HTTPException
 
@@ -34,6 +35,12 @@ GRAPH_TYPES = {
     "application/xml": "rdf",
     "text/plain": "nt",
 }
+
+
+def documents(*media_types: str) -> dict[int | str, dict[str, Any]]:
+    """The `responses` of a route that answers with a document in one of these media types."""
+    kinds = {one: ["object", "array"] if one.endswith("json") else "string" for one in media_types}
+    return {200: {"content": {one: {"schema": {"type": kind}} for one, kind in kinds.items()}}}
 
 
 @lru_cache(maxsize=256)

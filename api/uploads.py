@@ -17,6 +17,9 @@ UPLOAD_BODY: dict[str, Any] = {
         "content": {**{syntax.media_type: _BINARY for syntax in SYNTAXES.values()}, "multipart/form-data": _FILES},
     }
 }
+TABLE_BODY: dict[str, Any] = {
+    "requestBody": {"required": True, "content": dict.fromkeys(("text/csv", "application/octet-stream"), _BINARY)}
+}
 # What clients send when they do not know the syntax, which is then told from the content.
 _VAGUE = ("", "text/plain", "application/octet-stream", "application/x-www-form-urlencoded", "application/gzip")
 

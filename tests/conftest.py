@@ -1,19 +1,22 @@
 import io
 import json
 import os
+import subprocess
 import sys
 import tarfile
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import httpx
 import pytest
 
 from kg import KnowledgeGraph
 from kg.cli.app import run
 
 DATA = Path(os.environ.get("KG_DATA", Path(__file__).parents[2] / "shared" / "data")).resolve()
+TOKEN = "secret"
 
 
 @pytest.hookimpl(wrapper=True)
@@ -116,3 +119,39 @@ def graph():
         return knowledge
 
     return make
+
+
+@dataclass
+class Server:
+    url: str
+    process: subprocess.Popen
+    public: httpx.Client
+    owner: httpx.Client
+
+    def ask(self, query, **parameters):
+        return self.public.get("/sparql", params={"query": query, **parameters})
+
+    def update(self, text):
+        return self.owner.post("/sparql", data={"update": text})
+
+
+@pytest.fixture(scope="session")
+def serve():
+    """Starts a real `kg serve` on a free loopback port."""
+
+    @contextmanager
+    def serving(folder, *arguments, **environment):
+        command = [sys.executable, "-m", "kg", "serve", "--port", "0", *map(str, arguments)]
+        environment = os.environ | {"KG_TOKEN": TOKEN} | environment
+        with subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                line = process.stderr.readline()
+                assert "Ontoloom is at" in line, line + process.stderr.read()
+                url = line.split()[-1].rstrip("/")
+                options = {"base_url": url, "timeout": 120, "trust_env": False}
+                with httpx.Client(**options) as public, httpx.Client(auth=("", TOKEN), **options) as owner:
+                    yield Server(url, process, public, owner)
+            finally:
+                process.terminate()
+
+    return serving

@@ -11,8 +11,12 @@ from starlette.types import Receive, Scope, Send
 from kg.settings import MEGABYTE
 
 from ..access import Service, service
+from ..negotiation import documents
 
 router = APIRouter(tags=["Assistants"])
+
+_MESSAGE = {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}
+_ANSWERS = documents("application/json") | {202: {"description": "The message was a notification."}}
 
 
 class _Exchange(Response):
@@ -53,7 +57,7 @@ class _Exchange(Response):
             return await self._server.workers.call(job, *arguments)
 
 
-@router.post("/mcp", response_class=Response, responses={200: {"content": {"application/json": {}}}})
+@router.post("/mcp", response_class=Response, responses=_ANSWERS, openapi_extra={"requestBody": _MESSAGE})
 async def mcp(request: Request) -> Response:
     """The graph as tools for an assistant: a JSON-RPC message of the Model Context Protocol (streamable HTTP)."""
     await run_in_threadpool(import_module, "..mcp.server", __package__)  # slow, so neither at start nor on the loop

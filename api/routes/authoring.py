@@ -9,7 +9,7 @@ from kg import KnowledgeGraph
 
 from ..access import Graph, Workers, Writer
 
-router = APIRouter(prefix="/api/onto", tags=["authoring"])
+router = APIRouter(prefix="/api/onto", tags=["Authoring"])
 
 
 class _Request(BaseModel):

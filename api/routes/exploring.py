@@ -7,8 +7,9 @@ from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
 from ..access import Graph
+from ..negotiation import documents
 
-router = APIRouter(prefix="/api", tags=["exploring"])
+router = APIRouter(prefix="/api", tags=["Exploring"])
 
 Iri = Annotated[str, Query(max_length=8000, description="A full or prefixed IRI.")]
 Limit = Annotated[int, Query(ge=1, le=1000)]
@@ -236,7 +237,7 @@ def profile(graph: Graph, inferred: bool = False, language: Language = "en") -> 
     return graph.profile(inferred=inferred, language=language).to_json()
 
 
-@router.get("/profile/void", response_class=Response, responses={200: {"content": {"text/turtle": {}}}})
+@router.get("/profile/void", response_class=Response, responses=documents("text/turtle"))
 def void(graph: Graph) -> Response:
     """The profile as VoID."""
     return Response(graph.profile().to_void(), media_type="text/turtle")

@@ -1,6 +1,6 @@
 """Loading and exporting."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, Query, Request, Response
 from pydantic import BaseModel
@@ -10,12 +10,13 @@ from kg.store.formats import SYNTAXES, syntax_named
 from kg.store.journal import Revision
 
 from ..access import Graph, Writer, require_token
+from ..negotiation import documents
 from ..streaming import download
 from ..uploads import UPLOAD_BODY, uploaded
 
 router = APIRouter(prefix="/api", tags=["Files"])
 
-_DOCUMENT: dict[int | str, dict[str, Any]] = {200: {"content": {one.media_type: {} for one in SYNTAXES.values()}}}
+_DOCUMENT = documents(*(one.media_type for one in SYNTAXES.values()))
 
 
 class Loaded(BaseModel):

@@ -15,13 +15,13 @@ from kg.store.formats import Source, read, syntax_named, write
 from kg.store.terms import UNNAMED, Term, iri
 
 from ..access import Graph, Writer
-from ..negotiation import DATASET_TYPES, GRAPH_TYPES, entity_tag, negotiate, tag_matches
+from ..negotiation import DATASET_TYPES, GRAPH_TYPES, documents, entity_tag, negotiate, tag_matches
 from ..streaming import download
 from ..uploads import UPLOAD_BODY, uploaded
 
 router = APIRouter(tags=["Graph Store"])
 
-_DOCUMENT: dict[int | str, dict[str, Any]] = {200: {"content": {media_type: {} for media_type in GRAPH_TYPES}}}
+_DOCUMENT = documents(*GRAPH_TYPES)
 _CREATED: dict[int | str, dict[str, Any]] = {201: {"description": "The graph did not exist before."}}
 
 

@@ -10,7 +10,7 @@ from kg import KnowledgeGraph
 from kg.store.journal import Revision
 
 from ..access import Graph, Workers, Writer
-from ..uploads import UPLOAD_BODY, uploaded
+from ..uploads import TABLE_BODY, UPLOAD_BODY, uploaded
 
 router = APIRouter(prefix="/api/onto", tags=["Ontology library"])
 
@@ -307,7 +307,7 @@ async def add(
     return (await run_in_threadpool(knowledge.onto_add, *sources, format=format, **options)).to_json()
 
 
-@router.post("/add/releases", response_model=LibraryAdditions)
+@router.post("/add/releases", response_model=LibraryAdditions, openapi_extra=TABLE_BODY)
 async def add_releases(request: Request, knowledge: Writer, date_order: Literal["dmy", "mdy"] | None = None) -> Json:
     """Add the release dates in the body: CSV or xlsx with the columns ontology and date."""
     table = await request.body()

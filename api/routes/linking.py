@@ -11,12 +11,13 @@ from kg.errors import InputError, TooLargeError
 from kg.link.options import Measure, Method
 
 from ..access import Graph, require_token
+from ..negotiation import documents
 
 if TYPE_CHECKING:
     from kg import KnowledgeGraph
     from kg.link.results import LinkedDocument
 
-router = APIRouter(prefix="/api", tags=["linking"])
+router = APIRouter(prefix="/api", tags=["Linking"])
 
 MOST_CHARACTERS = 2_000_000
 MOST_GIVEN_SPANS = 20_000
@@ -120,7 +121,7 @@ def _linked(graph: "KnowledgeGraph", asked: LinkRequest) -> "Iterator[LinkedDocu
     return graph.iter_link(documents, processes=1, **{**options, "train": options["train"] or None})
 
 
-@router.post("/link", response_model=list[LinkedText])
+@router.post("/link", response_model=list[LinkedText], responses=documents("application/ld+json", "text/turtle"))
 def link(asked: LinkRequest, graph: Graph, request: Request) -> Any:
     """The entities that each text mentions, with labels, evidence and rivals."""
     from kg.link import writing

@@ -1,6 +1,6 @@
 """Matching two graphs of the store."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field
@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from kg.link.matching import Match
 
 from ..access import Graph
+from ..negotiation import documents
 
 router = APIRouter(prefix="/api", tags=["Linking"])
 
@@ -22,7 +23,7 @@ class MatchRequest(BaseModel):
     format: Literal["json", "sssom", "turtle"] = "json"
 
 
-_TEXTS: dict[int | str, dict[str, Any]] = {200: {"content": {"text/tab-separated-values": {}, "text/turtle": {}}}}
+_TEXTS = documents("text/tab-separated-values", "text/turtle")
 
 
 @router.post("/match", response_model=list[Match], responses=_TEXTS)

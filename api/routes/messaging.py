@@ -9,7 +9,7 @@ from kg.errors import TooLargeError
 
 from ..access import Graph, require_token
 
-router = APIRouter(prefix="/api", tags=["requirements"])
+router = APIRouter(prefix="/api", tags=["Requirements"])
 
 MOST_CHARACTERS = 1_000_000
 

@@ -9,7 +9,7 @@ from kg import KnowledgeGraph, NotFoundError
 
 from ..access import Graph, Workers, Writer
 
-router = APIRouter(prefix="/api", tags=["reasoning"])
+router = APIRouter(prefix="/api", tags=["Reasoning"])
 
 _AROUND_HERMIT = 5  # seconds, so that HermiT's own limit is reached before the worker's and reads "unknown"
 
@@ -132,16 +132,19 @@ async def check_dl(
 
 @router.get("/pattern", response_model=list[Pattern])
 def pattern_list(graph: Graph) -> list[dict[str, Any]]:
+    """The declared patterns."""
     return [pattern.to_json() for pattern in graph.pattern_list()]
 
 
 @router.post("/pattern", response_model=Pattern)
 def pattern_add(graph: Writer, pattern: Pattern) -> dict[str, Any]:
+    """Declare that a property stands for a path."""
     return graph.pattern_add(pattern.property, pattern.path).to_json()
 
 
 @router.delete("/pattern", response_model=list[Pattern])
 def pattern_remove(graph: Writer, property: str, path: str | None = None) -> list[dict[str, Any]]:
+    """Remove a property's patterns, or only the one with this path."""
     return [pattern.to_json() for pattern in graph.pattern_remove(property, path)]
 
 
@@ -153,6 +156,7 @@ async def pattern_expand(workers: Workers, request: QueryText) -> QueryText:
 
 @router.get("/rule", response_model=list[Rule])
 def rule_list(graph: Graph) -> list[dict[str, Any]]:
+    """The store's own rules."""
     return [rule.to_json() for rule in graph.rule_list()]
 
 
@@ -164,4 +168,5 @@ async def rule_add(_: Writer, workers: Workers, rule: Rule) -> dict[str, Any]:
 
 @router.delete("/rule", status_code=204)
 def rule_remove(graph: Writer, name: str) -> None:
+    """Remove a rule."""
     graph.rule_remove(name)

@@ -15,7 +15,7 @@ from kg.store.journal import Revision
 from .. import jobs
 from ..access import require_token, service
 from ..description import describe_service
-from ..negotiation import GRAPH_TYPES, TABLE_TYPES, choose, entity_tag, negotiate, tag_matches
+from ..negotiation import GRAPH_TYPES, TABLE_TYPES, choose, documents, entity_tag, negotiate, tag_matches
 from ..streaming import JobResponse
 
 router = APIRouter(tags=["SPARQL"])
@@ -44,10 +44,7 @@ _PARAMETERS = [
 _TEXT = {"schema": {"type": "string"}}
 _FORM_SCHEMA = {"type": "object", "properties": {"query": {"type": "string"}, "update": {"type": "string"}}}
 _BODY = {"content": {**dict.fromkeys(_DIRECT, _TEXT), _FORM: {"schema": _FORM_SCHEMA}}}
-ANSWERS: dict[int | str, dict[str, Any]] = {
-    200: {"description": "The answer.", "content": {media_type: {} for media_type in TABLE_TYPES | GRAPH_TYPES}},
-    304: {"description": "The answer with this entity tag still holds."},
-}
+ANSWERS = documents(*TABLE_TYPES, *GRAPH_TYPES) | {304: {"description": "The answer with this entity tag still holds."}}
 
 
 @router.get("/sparql", responses=ANSWERS, openapi_extra={"parameters": _PARAMETERS})

@@ -9,7 +9,7 @@ from kg.errors import TooLargeError
 
 from ..access import Graph, require_token
 
-router = APIRouter(prefix="/api", tags=["ultrasound"])
+router = APIRouter(prefix="/api", tags=["Ultrasound"])
 
 MOST_CHARACTERS = 2_000_000
 

@@ -8,8 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from kg import KnowledgeGraph
 
 from ..access import Graph, Workers, Writer
+from ..negotiation import documents
 
-router = APIRouter(prefix="/api", tags=["validation"])
+router = APIRouter(prefix="/api", tags=["Validation"])
 
 _MEDIA_TYPES = {"text": "text/plain", "turtle": "text/turtle", "html": "text/html", "junit": "application/xml"}
 
@@ -90,7 +91,7 @@ def _draft(graph: KnowledgeGraph, classes: list[str], min_support: float) -> str
     return graph.shapes_infer(classes, min_support=min_support).turtle()
 
 
-@router.post("/validate", response_model=ValidationReport)
+@router.post("/validate", response_model=ValidationReport, responses=documents(*_MEDIA_TYPES.values()))
 async def validate(workers: Workers, request: ValidateRequest | None = None) -> dict[str, Any] | Response:
     """Validate the graph. The status is 200 whether or not it conforms."""
     request = request or ValidateRequest.model_validate({})
@@ -113,7 +114,7 @@ async def guard(_: Writer, workers: Workers, request: GuardRequest) -> GuardStat
     return GuardStatus(on=request.on, fail_on=request.fail_on if request.on else None, existing=existing)
 
 
-@router.get("/shapes/infer", response_class=Response, responses={200: {"content": {"text/turtle": {}}}})
+@router.get("/shapes/infer", response_class=Response, responses=documents("text/turtle"))
 async def shapes_infer(
     workers: Workers,
     classes: Annotated[list[str] | None, Query(alias="class", description="Draft for these classes only.")] = None,

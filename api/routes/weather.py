@@ -10,7 +10,7 @@ from kg.errors import TooLargeError
 
 from ..access import Graph, require_token
 
-router = APIRouter(prefix="/api/weather", tags=["weather"])
+router = APIRouter(prefix="/api/weather", tags=["Weather"])
 
 MOST_CHARACTERS = 2_000_000
 

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import unquote, urlencode, urlsplit
 
 from fastapi import APIRouter, FastAPI, Query, Request, Response
@@ -16,7 +16,7 @@ from kg.pages import render
 from kg.store.formats import syntax_named
 
 from ..access import Graph, Service, require_token, service
-from ..negotiation import GRAPH_TYPES, negotiate
+from ..negotiation import GRAPH_TYPES, documents, negotiate
 
 BUNDLE = Path(__file__).parents[1] / "workbench" / "bundle"
 PAGES = """
@@ -31,9 +31,6 @@ _POLICY = (
 )
 _FILE_TYPES = {".js": "text/javascript", ".css": "text/css", ".woff2": "font/woff2", ".svg": "image/svg+xml"}
 _RESOURCE_TYPES = {**GRAPH_TYPES, "text/html": "html"}
-_REPRESENTATIONS: dict[int | str, dict[str, Any]] = {
-    200: {"content": {media_type: {"schema": {"type": "string"}} for media_type in _RESOURCE_TYPES}}
-}
 
 
 class Session(BaseModel):
@@ -89,7 +86,7 @@ def bundled(name: str) -> Response:
     return FileResponse(file, headers=headers, media_type=_FILE_TYPES.get(file.suffix, "text/plain"))
 
 
-@router.get("/resource", response_class=Response, responses=_REPRESENTATIONS)
+@router.get("/resource", response_class=Response, responses=documents(*_RESOURCE_TYPES))
 @router.head("/resource", include_in_schema=False)
 def resource(
     request: Request,
