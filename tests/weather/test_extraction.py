@@ -62,6 +62,15 @@ def test_the_papers_bulletin_gives_the_papers_values():
         ("Sin descartar lluvias.", "type=rain?"),
         ("No se esperan precipitaciones.", "type=precipitation!"),
         ("Sin lluvias en el sur. No se descartan tormentas.", "type=rain!@sur; occurrence=thunderstorm?"),
+        ("Se descartan tormentas. Las nevadas quedan descartadas.", "occurrence=thunderstorm!; type=snow!"),
+        ("It won't rain. Snow cannot be excluded.", "type=rain!; type=snow?"),
+        ("Neither snow nor sleet. Not only rain but also hail.", "type=snow!; type=sleet!; type=rain; type=hail"),
+        ("Rain is not expected in the north.", "type=rain!@north"),
+        ("Thunderstorms are unlikely.", "occurrence=thunderstorm?"),
+        ("Lluvias, que podrán ser fuertes en el oeste.", "type=rain; intensity=15 to 30 mm/h?@oeste"),
+        ("Máximas en ligero ascenso o sin cambios.", "maximum_change=-2 to 5 °C"),
+        ("Máx. 31º, mín. 18º.", "maximum=31 °C; minimum=18 °C"),
+        ("Windy and cooler.", "speed=20 to 30 mph; maximum_change=fall; minimum_change=fall"),
         ("Sin lluvias fuertes.", "intensity=15 to 30 mm/h!"),
         ("Lluvias en el norte, sin descartarlas en el sur.", "type=rain@norte; type=rain?@sur"),
         ("Lluvias, salvo en el sur de Galicia.", "type=rain-sur de Galicia"),
@@ -104,6 +113,12 @@ def test_the_papers_bulletin_gives_the_papers_values():
 )
 def test_wording(text, expected):
     assert said(text) == expected
+
+
+def test_a_number_that_the_guides_unit_makes_impossible_is_listed():
+    bulletin = read("High near 75.", guide="aemet-en")
+    assert not bulletin.statements
+    assert bulletin.unread
 
 
 def test_probability_time_and_source_words():

@@ -63,6 +63,10 @@ def test_every_format_gives_the_same_observations(name, content):
     ("content", "message"),
     [
         ("date,tmax\n2024-01-13,12\n", "unit of the column 'tmax' is ambiguous"),
+        ("date,tmax_f,precip\n2024-01-13,60,12.4\n", "unit of the column 'precip' is ambiguous"),
+        ("date,tmax_c,precip\n2024-01-13,12,0.25\n", "unit of the column 'precip' is ambiguous"),
+        ("date,tmax,precip_mm\n2024-01-13,41,3\n", "unit of the column 'tmax' is ambiguous"),
+        ("fecha,tmax,lluvia (in)\n2024-01-13,41,3\n", "unit of the column 'tmax' is ambiguous"),
         ("date,tmax_c,wind\n2024-01-13,12,5\n", "unit of the column 'wind' is ambiguous"),
         ("date,tmax_c\n01/02/2024,12\n", "row 2, column 'date'.*ambiguous"),
         ("date,tmax_c\n2024-01-13,85\n", "row 2.*not a possible maximum in °C"),

@@ -253,3 +253,25 @@ def test_nws_scores_equal_an_independent_calculation(nws, data):
             expected["bias"], expected["mae"] = mean(errors), mean(map(abs, errors))
             expected["rmse"] = math.sqrt(mean(error**2 for error in errors))
         assert {name: getattr(score, name) for name in expected} == pytest.approx(expected, abs=1e-8), score
+
+
+@pytest.mark.parametrize(
+    ("region", "text", "stations"),
+    [
+        ("Aragón", "Máximas de 20 grados.", {"Zaragoza", "Teruel"}),
+        ("Aragón", "Máximas de 20 grados, salvo en Teruel.", {"Zaragoza"}),
+        ("España", "Máximas de 20 grados en Andalucía y Canarias.", {"Sevilla", "Tarifa", "Izaña"}),
+        ("España", "Máximas de 20 grados en el sur.", {"Sevilla", "Tarifa"}),
+    ],
+)
+def test_spains_regions_hold_stations_by_position_or_province(region, text, stations):
+    table = (
+        "station,provincia,lon,lat,date,tmax_c\nZaragoza,,-1.0,41.66,{0}\nTeruel,TERUEL,,,{0}\nSevilla,,-5.88,37.42,{0}\n"
+        "Tarifa,,-5.6,36.01,{0}\nIzaña,,-16.5,28.31,{0}\n"
+    ).format("2024-01-13,20")
+    graph = KnowledgeGraph()
+    bulletin = {"text": text, "area": region, "valid_from": "2024-01-13T00:00", "valid_to": "2024-01-14T00:00"}
+    for observations in (graph.weather_observations([("a.csv", table.encode())], save=True), None):
+        assert {
+            score.station for score in graph.weather_verify(bulletin, observations, by=["station"]).scores
+        } == stations

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from kg.domains.weather.descriptions import Descriptions
@@ -42,6 +43,7 @@ class Station:
     term: Term
     names: frozenset[str]
     position: Point | None
+    home: Term | None
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Area:
     rings: tuple[Ring, ...]
     stations: frozenset[Term]
     parts: tuple[Term, ...]
+    mainland: Term | None
 
 
 def name_key(name: str) -> str:
@@ -97,8 +100,9 @@ class Atlas:
         for term in said.of_type(WX.Station):
             self._add_station(said, term)
         for term in said.of_type(WX.Area):
-            stations = said.all(term, WX.station)
-            self.areas[term] = area = Area(_geometry(said, term), frozenset(stations), tuple(said.all(term, WX.part)))
+            stations, parts = said.all(term, WX.station), tuple(said.all(term, WX.part))
+            area = Area(_geometry(said, term), frozenset(stations), parts, said.one(term, WX.mainland))
+            self.areas[term] = area
             for station in stations:
                 self._add_station(said, station)
             self._parents[term] += said.all(term, GEO.sfWithin)
@@ -110,7 +114,8 @@ class Atlas:
     def _add_station(self, said: Descriptions, term: Term) -> None:
         names = [terms.lexical(term)] if terms.is_literal(term) else [said.name(term), *said.texts(term, RDFS.label)]
         rings = _geometry(said, term)
-        self.stations[term] = Station(term, frozenset(map(name_key, names)), rings[0][0] if rings else None)
+        position = rings[0][0] if rings else None
+        self.stations[term] = Station(term, frozenset(map(name_key, names)), position, said.one(term, GEO.sfWithin))
 
     def named(self, name: str | None) -> Term | None:
         """The area with this name."""
@@ -124,6 +129,12 @@ class Atlas:
                 found.add(term)
                 waiting += self._parents.get(term, ())
         return found
+
+    def outline(self, term: Term) -> list[Point]:
+        """The corners of an area, or else of the areas that it is made of."""
+        parts = (area for part, area in self.areas.items() if term in self.around(part))
+        rings = self.areas[term].rings or [ring for area in parts for ring in area.rings] * bool(self.areas[term].parts)
+        return [point for ring in rings for point in ring]
 
     def fits(self, area: Term, region: Term | None) -> bool:
         """Whether a bulletin for a region can mean this area: one region's `interior` is not another's."""
@@ -141,9 +152,12 @@ def _geometry(said: Descriptions, term: Term) -> tuple[Ring, ...]:
 class Network:
     """The stations that have observations, placed in the atlas's areas."""
 
-    def __init__(self, atlas: Atlas, names: Mapping[str, str | None], positions: Mapping[str, Point]) -> None:
-        """`names` maps each station's id to its name, if it has one."""
+    def __init__(
+        self, atlas: Atlas, names: Mapping[str, str | None], positions: Mapping[str, Point], homes: Mapping[str, Term]
+    ) -> None:
+        """`names` maps each station's id to its name, if it has one; `homes` to the area that its file puts it in."""
         self._atlas = atlas
+        self._homes = dict(homes)
         self._ids = frozenset(names)
         self._by_name: dict[str, set[str]] = defaultdict(set)
         for station, name in names.items():
@@ -157,6 +171,11 @@ class Network:
         for term, known in atlas.stations.items():
             if known.position is not None:
                 self._positions.update(dict.fromkeys(self._observing[term], known.position))
+            if known.home is not None:
+                self._homes.update(dict.fromkeys(self._observing[term], known.home))
+        listed = (self._observing[station] for area in atlas.areas.values() for station in area.stations)
+        #: The stations of which only the province is known.
+        self._lost = frozenset(self._homes.keys() - self._positions.keys()).difference(*listed)
         self._used: set[str] = set()
         self._members: dict[Term, frozenset[str]] = {}
         placed = set(self._positions).union(*(self._members_of(area) for area in atlas.areas))
@@ -189,8 +208,25 @@ class Network:
             frozenset[str]().union(*(self._in_zone(zone, region, everywhere) for zone in zones))
             for zones in (scope.zones, scope.without)
         )
-        # A station of unknown position may lie in what is left out.
-        return included - excluded - (self.unplaced if scope.without else frozenset())
+        return included - excluded - {station for zone in scope.without for station in self._undecided(zone)}
+
+    def _undecided(self, zone: Zone) -> frozenset[str]:
+        """The stations that may lie in a zone, for all that is known of them."""
+        if not zone.areas:
+            return self.unplaced | self._lost
+        target = zone.areas[-1]
+        wholes = (self._atlas.around(target) - {target}) & self._atlas.areas.keys()
+        # An outline that is no named part, such as a coast, may hold any station of the areas around it.
+        if self._atlas.areas[target].rings and all(target not in self._atlas.areas[one].parts for one in wholes):
+            return self.unplaced | self._lost.intersection(*map(self._members_of, wholes))
+        return self.unplaced | (self._lost & self._members_of(target))
+
+    def _inside(self, rings: tuple[Ring, ...]) -> list[str]:
+        if not rings:
+            return []
+        (west, east), (south, north) = ((min(axis), max(axis)) for axis in zip(*chain(*rings), strict=True))
+        boxed = ((one, (x, y)) for one, (x, y) in self._positions.items() if west <= x <= east and south <= y <= north)
+        return [station for station, point in boxed if inside(point, rings)]
 
     def _in_zone(self, zone: Zone, region: str | None, everywhere: frozenset[str]) -> frozenset[str]:
         whole = self._atlas.named(region)
@@ -198,7 +234,9 @@ class Network:
         if zone.bearing is None:
             return stations
         base = zone.areas[-1] if zone.areas else whole
-        outline = [point for ring in self._atlas.areas[base].rings for point in ring] if base else []
+        if base and (mainland := self._atlas.areas[base].mainland):
+            base, stations = mainland, stations & self._members_of(mainland)
+        outline = self._atlas.outline(base) if base else []
         outline = outline or [self._positions[station] for station in stations if station in self._positions]
         if not outline:
             return frozenset()
@@ -217,7 +255,8 @@ class Network:
             self._members[term] = frozenset()  # ends a cycle of parts
             if area := self._atlas.areas.get(term):
                 self._members[term] = frozenset[str]().union(
-                    (station for station, point in self._positions.items() if inside(point, area.rings)),
+                    self._inside(area.rings),
+                    (station for station, home in self._homes.items() if home == term),
                     *(self._observing[station] for station in area.stations),
                     *map(self._members_of, area.parts),
                 )

@@ -55,7 +55,7 @@ class Cases:
         self._stations = observations.frame["station"].unique().sort()
         self._observed = observations.frame
         names = {station: observations.names.get(station) for station in self._stations}
-        self.network = Network(known.atlas, names, observations.positions)
+        self.network = Network(known.atlas, names, observations.positions, observations.homes)
         self._scopes: dict[tuple[Scope, str | None], int] = {}
         self._members: list[list[str]] = []
         self._rows: dict[Quantities | Events, list[tuple[Any, ...]]] = defaultdict(list)

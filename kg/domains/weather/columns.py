@@ -19,11 +19,13 @@ _HEADERS = {
     "day": "day dia",
     "station": "stationid indicativo idema station estacion location site codigo code icao id area name nombre",
     "name": "stationname name nombre estacion station",
+    "province": "provincia province",
     "longitude": "longitude longitud lon long lng",
     "latitude": "latitude latitud lat",
 }
 _SPANISH_HEADERS = ("fecha", "dia")
 _METRIC = (UNIT.DEG_C, UNIT.MilliM)
+_US = (UNIT.DEG_F, UNIT.IN)
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class Layout:
         self.station, self.name, self.longitude, self.latitude = map(
             self._role, ("station", "name", "longitude", "latitude")
         )
+        self.province = self._role("province")
         parts = [name for role in ("year", "month", "day") if (name := self._role(role))]
         self.station = self.station or self.name
         self.date = parts if len(parts) == 3 else [name for name in [self._role("date")] if name]
@@ -81,7 +84,8 @@ class Layout:
             raise InputError(
                 f"{sheet.name} has no column of known observations, such as tmax_c or precip_mm; {listing}"
             )
-        used = {self.station, self.name, self.longitude, self.latitude, *self.date, *(one.name for one in self.columns)}
+        used = {self.station, self.name, self.province, self.longitude, self.latitude, *self.date}
+        used.update(one.name for one in self.columns)
         if (ignored := [name for name in sheet.frame.columns if name not in used]) and "indicativo" not in self._keys:
             self.notes.append(f"{sheet.name}: did not use the columns {', '.join(ignored)}")
 
@@ -99,7 +103,11 @@ class Layout:
 
     def _columns(self) -> list[Column]:
         found = [(name, *match) for name in self._sheet.frame.columns if (match := self._observed(name))]
-        stated = [unit for _, _, unit in found if unit]
+        stated = [
+            unit
+            for name, observable, titled in found
+            if (unit := self._given_unit(name, observable) or self._typed_unit(name, observable)[1] or titled)
+        ]
         columns: dict[Observable, Column] = {}
         for name, observable, unit in found:
             if self._sheet.frame[name].null_count() == self._sheet.frame.height:
@@ -151,23 +159,29 @@ class Layout:
         return self._unit(_key(text), observable) if text else None
 
     def _usual_unit(self, name: str, observable: Observable, stated: list[Unit]) -> Unit:
-        """The unit of a column that states none: AEMET's own, or the one that the table's other columns point to."""
-        kinds = observable.unit.kinds
-        options = [unit for unit in self._known.units.values() if unit.kinds & kinds]
+        """The unit of a column that states none, where the table leaves no doubt of it."""
+        options = [unit for unit in self._known.units.values() if unit.kinds & observable.unit.kinds]
         if len(options) == 1 or ("indicativo" in self._keys and _key(name) == observable.aemet_field):
             return observable.unit
-        terms = {term for unit in stated for term in (unit.term, *unit.usual)}
-        if not stated and any(key in self._keys for key in _SPANISH_HEADERS):
-            terms = set(_METRIC)
-        fitting = [unit for unit in options if unit.term in terms]
+        fitting, why = [unit for unit in options if unit in stated], "as in another column"
+        if not fitting:
+            terms, why = {term for unit in stated for term in unit.usual}, "by the other columns and its decimals"
+            if any(key in self._keys for key in _SPANISH_HEADERS) and not any(unit.term in _US for unit in stated):
+                terms, why = set(_METRIC), "as is usual in Spanish"
+            fitting = [unit for unit in options if unit.term in terms and self._is_recorded_in(name, unit)]
         if len(fitting) != 1:
             raise InputError(
                 f"{self._sheet.name}: the unit of the column {name!r} is ambiguous ({self._symbols(observable)}); "
                 f"add it to the header, or give it as in --unit '{name}={observable.unit.symbol}'"
             )
-        why = "to go with the other columns" if stated else "as is usual in Spanish"
         self.notes.append(f"{self._sheet.name}: {name!r} states no unit; took {fitting[0].symbol!r}, {why}")
         return fitting[0]
+
+    def _is_recorded_in(self, name: str, unit: Unit) -> bool:
+        """Whether a column's decimals are those of a unit: rain is read to tenths of a mm, or hundredths of an inch."""
+        cells = self._sheet.frame[name]
+        decimals = cells.str.extract(r"[.,](\d*[1-9])").str.len_chars().fill_null(0).max()
+        return not unit.decimals or decimals in unit.decimals or not cells.str.contains("[1-9]").any()
 
     def _symbols(self, observable: Observable) -> str:
         return ", ".join(unit.symbol for unit in self._known.units.values() if unit.kinds & observable.unit.kinds)

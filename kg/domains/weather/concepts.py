@@ -20,6 +20,8 @@ class Unit:
     offset: float
     #: The units that unlabelled columns have in a table that uses this one.
     usual: tuple[Term, ...] = ()
+    #: How many decimals a record in this unit may have.
+    decimals: tuple[int, ...] = ()
 
     def convert(self, amount: Amount, to: "Unit") -> Amount:
         """An amount of this unit in another."""

@@ -8,6 +8,7 @@ from os import PathLike
 from kg.domains.weather.areas import Scope, Zone
 from kg.domains.weather.claims import Claim, Paragraph
 from kg.domains.weather.concepts import Guide
+from kg.domains.weather.cues import with_cues
 from kg.domains.weather.header import Period, Section, read_header
 from kg.domains.weather.knowledge import Knowledge
 from kg.domains.weather.lexicon import Item, roles
@@ -25,8 +26,11 @@ from kg.text.documents import Document, Documents, read_documents
 from kg.text.tokens import Span
 
 MAX_SENTENCE_CHARACTERS = 5_000
-# Forecasts are wrapped at any word, often in capitals, and have no abbreviations: only a stop ends a sentence.
-_SENTENCE_END = re.compile(r"(?<![.\d])[.!?](?![.\d]|m\.)|(?<=\d)\.(?![.\d])|\n[ \t\r]*\n|\n(?=[ \t]*[-*•] )")
+# Forecasts are wrapped at any word, often in capitals, and abbreviate little: only a stop ends a sentence.
+_SENTENCE_END = re.compile(
+    r"(?<![.\d])(?<!\bm[aáií][xn])(?<!\btemp)[.!?](?![.\d]|m\.)|(?<=\d)\.(?![.\d])|\n[ \t\r]*\n|\n(?=[ \t]*[-*•] )",
+    re.IGNORECASE,
+)
 _UNREAD = roles("unknown, digits, numeral, unit, decade part, degrees, negative, decade, clock")
 _WHOLE_REGION = Scope()
 
@@ -85,6 +89,7 @@ class _Reader:
         items = self._known.lexicon(self._guide.language).items(self._text, start, end) if end > start else []
         if not items:
             return []
+        items = with_cues(items, self._text, self._guide.language, self._known.concepts[WX.NotRuledOut])
         items = NumberReader(items, self._guide, self._known.units).read()
         items = gather_places(_pauses(items), self._text, paragraph.topic)
         claims = ClaimReader(items, paragraph, self._guide, self._known).read()

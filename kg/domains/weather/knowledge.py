@@ -116,6 +116,7 @@ class Knowledge:
             said.number(term, QUDT.conversionMultiplier) or 1,
             said.number(term, QUDT.conversionOffset) or 0,
             tuple(said.all(term, WX.usualWith)),
+            tuple(int(text) for text in said.texts(term, WX.decimals) if text.isdecimal()),
         )
 
     def _observable(self, term: Term) -> Observable:

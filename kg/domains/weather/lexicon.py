@@ -36,6 +36,8 @@ class Item:
     place: "Place | None" = None
     #: Set on a known word or a place that no claim could be made of.
     unread: bool = False
+    #: Set on a cue that follows what it governs: "is not expected".
+    looks_back: bool = False
 
     @property
     def concept(self) -> Concept:

@@ -110,6 +110,8 @@ class Locator:
             return True  # "viento moderado, con rachas fuertes en la costa"
         if "comma" in gap and "with" in gap and self._previous and {"comma", "and"}.isdisjoint(self._opener):
             return True  # "nieve en el norte a 900 m, con acumulados en el Pirineo"
+        if "comma" in gap and "that" in gap and not attribute.is_occurrence:
+            return True  # "lluvias, que podrán ser fuertes en el oeste"
         if "comma" in gap and self._varies_by_place(claim):
             return True
         if self._returns_to(attribute):

@@ -27,7 +27,9 @@ class Modifiers:
                 for claim in self._governed(at):
                     claim.status, claim.probability = Status.UNCERTAIN, self._guide.interval(item.concept.term)
             elif item.role == "negation":
-                self._negate(self._governed(at))
+                governed = self._governed(at)
+                item.unread = not governed and not self._continues_negation(at)
+                self._negate(governed)
             elif item.role == "qualifier":
                 self._qualify(at, item)
             elif item.role == "time":
@@ -37,6 +39,12 @@ class Modifiers:
                 claim.status, claim.probability = claim.origin.status, claim.origin.probability
                 claim.qualifiers = claim.qualifiers or claim.origin.qualifiers
         return self._claims
+
+    def _continues_negation(self, at: int) -> bool:
+        """Whether a cue that found nothing to govern is about the situation, or follows one that did."""
+        return any(item.role == "situation" for item in self._items) or any(
+            claim.status is Status.ABSENT and claim.at < at for claim in self._claims
+        )
 
     def _next_claim(self, at: int, step: int, skipping: frozenset[str]) -> int | None:
         at += step
@@ -53,7 +61,9 @@ class Modifiers:
         following = self._items[at + 1].role if at + 1 < len(self._items) else "edge"
         first = self._next_claim(at, 1, _BEFORE_CLAIM | {"hedge", "where at", "or", "term"})
         before = self._next_claim(at, -1, roles("filler, subject, qualifier"))
-        if before is not None and (first is None or following in ("in", "time", "with")):
+        if self._items[at].looks_back:
+            before = self._next_claim(at, -1, _BEFORE_CLAIM | {"where at"})
+        if before is not None and (first is None or following in ("in", "time", "with") or self._items[at].looks_back):
             return self._walk(before, -1)
         if first is None and beside(self._items, at, 1, roles("filler, that, of")).role == "qualifier":
             return []  # "nieblas que pueden ser persistentes" doubts only the qualifier
@@ -127,7 +137,8 @@ class Modifiers:
         before = [claim for claim in self._claims if first <= claim.at < at and claim.time is None]
         after = [claim for claim in self._claims if at < claim.at]
         if not before and first > 0 and items[first - 1].role == "comma" and not after:
-            before = [claim for claim in self._claims if claim.time is None]  # "showers, mainly after 1pm"
+            # "cloudy with showers, mainly after 1pm" times the showers alone
+            before = [one for one in self._claims if one.time is None and _family(one) == _family(self._claims[-1])]
         elif not before and at > 1 and items[at - 1].role == "focus":
             before = self._walk(
                 self._next_claim(at, -1, _BEFORE_CLAIM | roles("focus, comparative, comma, hedge, where at")) or 0, -1

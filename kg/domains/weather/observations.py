@@ -15,6 +15,7 @@ from kg.domains.weather.knowledge import Knowledge
 from kg.errors import InputError
 from kg.mapping import sheets
 from kg.mapping.sheets import Sheet
+from kg.store.terms import Term
 
 #: `value` is in `unit`, as the source gave it. A trace has no value, and what is missing has no row.
 SCHEMA = pl.Schema(
@@ -47,6 +48,8 @@ class Observations:
     positions: Mapping[str, Point] = field(default_factory=dict)
     #: What was assumed or left out while reading.
     notes: tuple[str, ...] = ()
+    #: The defined area that a column such as `provincia` puts each station in.
+    homes: Mapping[str, Term] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return self.frame.height
@@ -76,6 +79,7 @@ def read_observations(sources: Iterable[Source], known: Knowledge, options: Tabl
         {station: name for part in parts for station, name in part.names.items()},
         {station: point for part in parts for station, point in part.positions.items()},
         tuple(note for part in parts for note in part.notes),
+        {station: home for part in parts for station, home in part.homes.items()},
     )
 
 
@@ -115,7 +119,7 @@ def _read(name: str, content: bytes, known: Knowledge, options: TableOptions) ->
             content, name=name, encoding=options.encoding, sheet=options.sheet, is_header=is_header
         )
     sheet = _without_margins(sheet)
-    return _table(sheet, Layout(sheet, known, options), options)
+    return _table(sheet, known, options)
 
 
 def _without_margins(sheet: Sheet) -> Sheet:
@@ -149,7 +153,8 @@ def _aemet_sheet(name: str, content: bytes) -> Sheet:
     return Sheet(name, frame, pl.int_range(1, frame.height + 1, eager=True), tuple(keys))
 
 
-def _table(sheet: Sheet, layout: Layout, options: TableOptions) -> Observations:
+def _table(sheet: Sheet, known: Knowledge, options: TableOptions) -> Observations:
+    layout = Layout(sheet, known, options)
     filled = sheet.frame.select(pl.any_horizontal(pl.col(column.name).is_not_null() for column in layout.columns))
     sheet = sheet.filter(filled.to_series())  # notes and sources under a table fill only its first cell
     if len(layout.date) == 3:
@@ -177,7 +182,9 @@ def _table(sheet: Sheet, layout: Layout, options: TableOptions) -> Observations:
     places = sheet.with_columns(stations.alias("\0station")).filter(stations.is_first_distinct())
     ids = places.frame["\0station"]
     names = {one: name for one, name in zip(ids, places.frame[layout.name], strict=True) if name} if layout.name else {}
-    return Observations(pl.concat(frames), names, _positions(places, ids, layout), tuple(layout.notes))
+    listed = zip(ids, places.frame[layout.province], strict=True) if layout.province else ()
+    homes = {one: home for one, name in listed if (home := known.atlas.named(name))}
+    return Observations(pl.concat(frames), names, _positions(places, ids, layout), tuple(layout.notes), homes)
 
 
 def _has_traces(observable: Observable) -> bool:

@@ -183,6 +183,8 @@ def _stations(observations: Observations, known: Knowledge) -> Iterator[Triple]:
         node = _station(station)
         yield node, RDF.type, WX.Station
         yield from _described(node, {SKOS.notation: station, RDFS.label: observations.names.get(station)})
+        if home := observations.homes.get(station):
+            yield node, GEO.sfWithin, home
         placed = node in known.atlas.stations and known.atlas.stations[node].position
         if (point := observations.positions.get(station)) and not placed:
             yield node, GEO.hasGeometry, (shape := node[:-1] + "#position>")

@@ -1,7 +1,7 @@
 """What a sentence claims: each term, number and change is given to a subject and read by its attribute's method."""
 
 from kg.domains.weather.claims import UNBOUNDED, Claim, Paragraph, join_alternatives
-from kg.domains.weather.concepts import Attribute, Concept, Guide, Interval
+from kg.domains.weather.concepts import Attribute, Concept, Guide, Interval, Unit
 from kg.domains.weather.knowledge import Knowledge
 from kg.domains.weather.lexicon import EDGE, Item, beside, roles
 from kg.domains.weather.names import WX
@@ -160,6 +160,10 @@ class ClaimReader:
     def _changing(self, at: int) -> list[Attribute]:
         """The attributes that a change word is about: `descenso de las máximas`, or those last named."""
         items = self._items
+        if variable := items[at].concept.variable:  # "breezy and cooler" is not about the wind
+            named = [one for run, _ in self._runs[-1:] for one in _changes(run) if one.variable == variable]
+            known = self._known.attributes.values()
+            return named or [one for one in known if one.variable == variable and WX.ByChange in one.methods]
         following = beside(items, at, 1, _SUBJECTS_OF_CHANGE)
         if following.role == "change" and self._is_alternative(at, items.index(following)):
             return self._changing(items.index(following))
@@ -200,6 +204,8 @@ class ClaimReader:
         self._paragraph.changing.update(dict.fromkeys(attributes))
         self._add_change(at, None)
         for before in range(at - 1, max(-1, at - 5), -1):
+            if items[before].role == "change":
+                break
             if "degree" in items[before].senses and self._leads_change(before):
                 self._add_change(before, items[before].senses["degree"][-1], replaces=True)
         return True
@@ -262,6 +268,8 @@ class ClaimReader:
         unit = quantity.unit or self._guide.default_unit(attribute.kind)
         if unit is None and WX.ByLevel in attribute.methods:
             unit = next((claim.interval.unit for claim in self._claims if claim.attribute is attribute), None)
+        if unit and not quantity.unit and not _is_possible(attribute, quantity.high, unit):
+            return False  # "high near 75" is not in the guide's °C
         interval = Interval(quantity.low, quantity.high, unit)
         if comparator is not None and WX.ByLevel not in attribute.methods:
             interval = self._bounded(interval, comparator)
@@ -356,6 +364,13 @@ _READERS = {
     "degree": ClaimReader._degree,
     "number": ClaimReader._number,
 }
+
+
+def _is_possible(attribute: Attribute, amount: float, unit: Unit) -> bool:
+    measured = attribute.observable
+    if measured is None or measured.high is None or not unit.kinds & measured.unit.kinds:
+        return True
+    return unit.convert(amount, measured.unit) <= measured.high
 
 
 def _is_noun(claim: Claim, items: list[Item]) -> bool:

@@ -38,6 +38,11 @@ class RuleDetector:
         language = self._language or guess_language(text)
         return [found for tokens in statements_with_lists(text) for found in self.in_sentence(tokens, language)]
 
+    def cues(self, tokens: Sequence[Token], language: str) -> list[Match[Cue | str]]:
+        """The cues of one sentence, false ones included, for a caller whose own grammar decides their scopes."""
+        matches = _matches(tokens, self._lexicons[language], ())
+        return [match for match in matches if isinstance(match.value, Cue) or match.value == "FalseCue"]
+
     def in_sentence(
         self, tokens: Sequence[Token], language: str | None = None, names: Sequence[Span] = ()
     ) -> list[Negation]:
