@@ -17,6 +17,7 @@ from kg.cli.options import (
     JsonOption,
     MessageOption,
     StoreOption,
+    ask_for_inferences,
     reading,
     writing,
 )
@@ -111,6 +112,8 @@ def export(
 
     path = None if output == Path("-") else output
     with reading(store, data) as knowledge, progress_bar(bool(path) or not sys.stdout.isatty()) as progress:
+        if inferred:
+            ask_for_inferences(knowledge, data)
         knowledge.export(
             path or sys.stdout.buffer,
             format=format,

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from kg import InputError, KnowledgeGraph
+from kg.cli.output import note
 
 StoreOption = Annotated[
     Path | None, typer.Option("--store", metavar="DIR", help="The store. Default: $KG_STORE, else ./.kg")
@@ -35,6 +36,14 @@ def reading(store: Path | None, data: list[Path] | None = None, **settings: Any)
     graph = KnowledgeGraph(history=False, **settings)
     graph.load(*data)
     return graph
+
+
+def ask_for_inferences(graph: KnowledgeGraph, data: list[Path] | None) -> None:
+    """Honour `--inferred`. Files carry no reasoning profile, so they get the default one."""
+    if data:
+        graph.reason()
+    elif graph.reasoning_profile == "off":
+        note("reasoning is off, so there are no inferences; `kg reason` turns it on")
 
 
 def writing(store: Path | None, **settings: Any) -> KnowledgeGraph:

@@ -17,6 +17,7 @@ from kg.cli.options import (
     JsonOption,
     MessageOption,
     StoreOption,
+    ask_for_inferences,
     reading,
     writing,
 )
@@ -54,7 +55,7 @@ def query(
     ] = None,
     param: ParamOption = None,
     at: AtOption = None,
-    inferred: Annotated[bool, typer.Option(help="See the inferences, where reasoning is on.")] = True,
+    inferred: Annotated[bool | None, typer.Option(help="See the inferences. Default: where reasoning is on.")] = None,
     graph: Annotated[
         list[str] | None, typer.Option(metavar="IRI", help="Make this graph part of the default graph. Repeatable.")
     ] = None,
@@ -80,8 +81,10 @@ def query(
     params = _params(param)
     knowledge = reading(store, data, timeout=timeout, allow_hosts=allow_host)
     text = _standard_input() if source == "-" else knowledge.query_text(source)
+    if inferred:
+        ask_for_inferences(knowledge, data)
     prepared = knowledge.prepare_query(
-        text, params=params, at=at, inferred=inferred, base=base, default_graphs=graph or ()
+        text, params=params, at=at, inferred=inferred is not False, base=base, default_graphs=graph or ()
     )
     limit = limited_command(knowledge.settings.timeout, knowledge.settings.memory_mb)
     format = _format(prepared.form, format or (output.suffix[1:] if output else None))

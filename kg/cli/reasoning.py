@@ -43,10 +43,8 @@ def reason(
     found = graph.reasoning() if status else graph.reason(profile, trivial=trivial)
     if output:
         from kg.store.formats import write
-        from kg.store.terms import INFERRED
 
-        view = graph.view()
-        write(view.frames(view.match(g=INFERRED).drop("g")), output, prefixes=graph.prefixes)
+        write(graph.inferences(), output, prefixes=graph.prefixes)
     if json:
         json_lines([found])
     elif found.profile == "off":
@@ -78,7 +76,9 @@ def why(
     else:
         print(printable(proof))
     uses_rules = any(step.rule not in ("asserted", "pattern") for step in proof.steps())
-    if uses_rules and not data and graph.reasoning_profile == "off":
+    if any(step.rule.startswith("el-") for step in proof.steps()):
+        note("only classification finds this; queries see it after `kg check --save`")
+    elif uses_rules and not data and graph.reasoning_profile == "off":
         note("reasoning is off, so queries do not see this; `kg reason` turns it on")
 
 

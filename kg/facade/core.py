@@ -98,6 +98,10 @@ class Core:
         """Hook: the snapshot with its inferences."""
         return snapshot
 
+    def _spelt_out(self, view: Snapshot, *, or_linked: bool = False) -> Snapshot:
+        """Hook: a view with the inferences that otherwise only a rewritten query finds."""
+        return view
+
     def _vet(self, change: Change) -> None:
         """Hook: raise to reject a write."""
 

@@ -179,7 +179,8 @@ class Files(Core):
         """A snapshot, and the id frame of what to export from it: quads with `graphs`, else triples."""
         from kg.store.formats.selection import exported
 
-        snapshot, name = self.view(at, inferred), None if graph is None else self._graph_term(graph)
+        snapshot = self._spelt_out(self.view(at, inferred), or_linked=True)
+        name = None if graph is None else self._graph_term(graph)
         if name and snapshot.terms.id(name) not in snapshot.graphs():
             raise NotFoundError(f"there is no graph {name}")
         return exported(snapshot, name, graphs=graphs)

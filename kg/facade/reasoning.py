@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kg.errors import InputError, NotFoundError
+from kg.errors import InputError, LimitError, NotFoundError
 from kg.facade.core import Core
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    import polars as pl
+
     from kg.reason.custom import UserRule
     from kg.reason.findings import Report
     from kg.reason.inferences import Closure
@@ -74,6 +79,13 @@ class Reasoning(Core):
             return ReasoningStatus(_OFF, False, 0, 0)
         inferred = self._infer(snapshot).graphs()[INFERRED_ID]
         return ReasoningStatus(program.profile, program.trivial, len(program.rules), inferred)
+
+    def inferences(self, at: int | None = None) -> Iterator[pl.DataFrame]:
+        """The inferred triples alone, as frames of terms."""
+        from kg.store.terms import INFERRED
+
+        view = self._spelt_out(self.view(at), or_linked=True)
+        return view.frames(view.match(g=INFERRED).drop("g"))
 
     def why(self, subject: object, predicate: object, object: object, *, at: int | None = None) -> Proof | None:
         """A proof of a triple down to asserted ones, or None if it does not follow. Each is given as for `term`.
@@ -198,6 +210,21 @@ class Reasoning(Core):
         program = self._program(snapshot)
         return self._keeper.view(snapshot, program) if program else snapshot
 
+    def _spelt_out(self, view: Snapshot, *, or_linked: bool = False) -> Snapshot:
+        """With `or_linked`, owl:sameAs groups that would pass the limit stay as links, from which the rest follows."""
+        if not _has_graph(view, "crowds"):
+            return view
+        from kg.reason.crowds import spelt_out
+        from kg.reason.expansion import CROWDS
+
+        try:
+            return spelt_out(view, self.settings.max_inferred)
+        except LimitError as error:
+            if not or_linked:
+                raise
+            logging.getLogger("kg").warning("%s; they are linked to that one, which holds their triples", error)
+            return view.without([CROWDS])
+
     def _vet(self, change: Change) -> None:
         """Refuse a write whose inferences pass the limits, or that stores a pattern or rule that cannot be read."""
         super()._vet(change)
@@ -217,7 +244,7 @@ class Reasoning(Core):
             return query
         from kg.reason.expansion import expanded
 
-        return expanded(query, snapshot)
+        return expanded(query, snapshot, self.sparql)
 
     @cached_property
     def _keeper(self) -> Keeper:

@@ -51,7 +51,7 @@ class Validation(Core):
             found, prefixes = guard.shapes(self.snapshot(at), self.prefixes), guard.prefixes(self.prefixes)
         else:
             found, prefixes = self._shapes(self.snapshot(at), shapes, shapes_text, shapes_graphs, skip_bad)
-        data = self.view(at, inferred)
+        data = self._spelt_out(self.view(at, inferred))
         language = language or self.settings.language
         return validate(
             data, found, fail_on=fail_on, inferred=inferred, language=language, prefixes=prefixes, timeout=timeout

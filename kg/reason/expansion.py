@@ -2,12 +2,13 @@
 
 A triple pattern becomes a DISTINCT subquery over its alternatives, so it still matches each pair once. The subquery
 repeats the conditions around it, so that no engine has to list every pair before narrowing them down. The result is
-plain SPARQL 1.1.
+plain SPARQL 1.1. No path can say that two ends differ, so a repeated sequence of patterns is followed beforehand.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -15,7 +16,9 @@ import polars as pl
 
 from kg.errors import InputError
 from kg.reason.patterns import Pattern, patterns
-from kg.sparql import to_sparql, tree
+from kg.reason.repeats import Solve, repetitions
+from kg.sparql import evaluate, to_sparql, tree
+from kg.sparql.engine import Engine
 from kg.store import paths
 from kg.store.paths import Alternative, Inverse, OneOrMore, Path, Sequence, ZeroOrMore, ZeroOrOne
 from kg.store.prefixes import Prefixes
@@ -28,12 +31,31 @@ CROWDS: Term = SYSTEM.crowds
 Parts = tuple[tree.Pattern, ...]
 
 
-def expanded(query: tree.Query, view: Snapshot) -> tree.Query:
+_NO_STEP = ZeroOrOne(SYSTEM.nothing)
+
+
+class _InexpressibleError(InputError):
+    """A path that SPARQL cannot spell out."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "plain SPARQL cannot repeat, with * or +, a sequence that holds a property with a pattern, so this works "
+            "neither inside GRAPH nor on another endpoint; make the pattern a rule"
+        )
+
+
+def expanded(query: tree.Query, view: Snapshot, engine: Engine | None = None) -> tree.Query:
     """The query that gives the full answer on a view, or the same query where nothing needs expanding."""
-    query = with_patterns(query, patterns(view), has_aliases(view))
-    if query.dataset is None and view.terms.id(CROWDS) in view.graphs():
-        return _Crowds(view).query(query)
-    return query
+    solve = partial(_solutions, view, engine, query.dataset)
+    return _with_crowds(with_patterns(query, patterns(view), has_aliases(view), solve), view)
+
+
+def _with_crowds(query: tree.Query, view: Snapshot) -> tree.Query:
+    return _Crowds(view).query(query) if query.dataset is None and view.terms.id(CROWDS) in view.graphs() else query
+
+
+def _solutions(view: Snapshot, engine: Engine | None, dataset: tree.Dataset | None, query: tree.Query) -> pl.DataFrame:
+    return evaluate(_with_crowds(replace(query, dataset=dataset), view), view, engine=engine).terms
 
 
 def has_aliases(view: Snapshot) -> bool:
@@ -41,14 +63,17 @@ def has_aliases(view: Snapshot) -> bool:
     return view.cached("has aliases", lambda: not view.match(p=OWL.sameAs, g=INFERRED).is_empty())
 
 
-def with_patterns(query: tree.Query, declared: tuple[Pattern, ...], aliases: bool = False) -> tree.Query:
+def with_patterns(
+    query: tree.Query, declared: tuple[Pattern, ...], aliases: bool = False, solve: Solve | None = None
+) -> tree.Query:
     """A query with each property that has a pattern expanded to its path.
 
-    With `aliases`, a resource is not paired with itself under another name either.
+    With `aliases`, a resource is not paired with itself under another name either. With `solve`, which answers a
+    query, the matches that SPARQL cannot spell out are listed instead.
     """
     if not declared or {pattern.property for pattern in declared}.isdisjoint(_strings(query)):
         return query
-    return _Patterns(declared, _fresh(query, "step"), aliases).query(query)
+    return _Patterns(declared, _fresh(query, "step"), aliases, solve).query(query)
 
 
 def portable(query: tree.Query, prefixes: Prefixes) -> str:
@@ -156,15 +181,38 @@ class _Expander(ABC):
             case _:
                 branches = [(*around, triple), *self.alternatives(triple, around)]
                 where = tree.Group((tree.Union(tuple(map(tree.Group, branches))),))
-        names = tuple(tree.variables(triple))
-        return tree.Group((tree.Query("SELECT", where, names, True) if names else tree.Filter(tree.Exists(where)),))
+        return _once(triple, where)
 
 
 class _Patterns(_Expander):
-    def __init__(self, declared: tuple[Pattern, ...], fresh: Iterator[str], aliases: bool) -> None:
+    def __init__(self, declared: tuple[Pattern, ...], fresh: Iterator[str], aliases: bool, solve: Solve | None) -> None:
         super().__init__(fresh)
         self.aliases = aliases
         self.declared = declared
+        self.solve = solve
+
+    def part(self, part: tree.Pattern, around: Parts, before: list[tree.Pattern]) -> tree.Pattern:
+        if isinstance(part, tree.Graph) and self.solve:
+            return _Patterns(self.declared, self.fresh, self.aliases, None).part(part, around, before)
+        return super().part(part, around, before)
+
+    def triple(self, triple: tree.Triple, around: Parts) -> tree.Pattern:
+        s, path, o = triple.subject, triple.predicate, triple.object
+        if not isinstance(path, ZeroOrOne | ZeroOrMore | OneOrMore):
+            return super().triple(triple, around)
+        try:
+            self.repeated(path)
+        except _InexpressibleError:
+            if isinstance(path, ZeroOrOne):
+                further = self.group(tree.Group((tree.Triple(s, path.path, o),)), around)
+            elif solve := self.solve:
+                further = repetitions(s, path.path, o, lambda query: solve(self.query(query)), self.fresh)
+            else:
+                raise
+            none = tree.Group((tree.Triple(s, _NO_STEP, o),))
+            where = further if isinstance(path, OneOrMore) else tree.Group((tree.Union((none, further)),))
+            return _once(triple, where)
+        return super().triple(triple, around)
 
     def affects(self, predicate: str) -> bool:
         return any(pattern.property == predicate for pattern in self.declared)
@@ -192,17 +240,13 @@ class _Patterns(_Expander):
                 return Alternative(tuple(map(self.repeated, links)))
             case Inverse(link) | ZeroOrMore(link) | OneOrMore(link) | ZeroOrOne(link):
                 return type(path)(self.repeated(link))
-        raise InputError(
-            "a property that has a pattern cannot be part of a sequence under *, + or ?; "
-            "write the steps as separate triple patterns, or make the pattern a rule"
-        )
+        raise _InexpressibleError
 
     def _within(self, property: Path) -> tuple["_Patterns", list[Path]]:
         """A property's paths, and the expander for them: inside its own path, a property means just its triples."""
         others = tuple(pattern for pattern in self.declared if pattern.property != property)
-        return _Patterns(others, self.fresh, self.aliases), [
-            one.path for one in self.declared if one.property == property
-        ]
+        own = [one.path for one in self.declared if one.property == property]
+        return _Patterns(others, self.fresh, self.aliases, self.solve), own
 
 
 class _Crowds(_Expander):
@@ -250,6 +294,12 @@ class _Crowds(_Expander):
 
         rewritten: Path = Sequence((path, ZeroOrOne(path))) if path == OWL.sameAs else visit(path)
         return rewritten
+
+
+def _once(triple: tree.Triple, where: tree.Group) -> tree.Group:
+    """The solutions of a group that stands for a triple pattern, each pair once."""
+    names = tuple(tree.variables(triple))
+    return tree.Group((tree.Query("SELECT", where, names, True) if names else tree.Filter(tree.Exists(where)),))
 
 
 def _same(left: tree.Term, right: tree.Term) -> tree.Call:

@@ -22,7 +22,7 @@ from kg.reason.wording import Wording
 from kg.sparql import evaluate, tree
 from kg.store.paths import Alternative, Path, predicates
 from kg.store.snapshot import Snapshot
-from kg.store.terms import OWL, RDFS, Term
+from kg.store.terms import OWL, RDF, RDFS, Term
 
 _ROWS = 20  # how many of the rows behind an aggregate a proof shows
 
@@ -79,10 +79,11 @@ class Explainer:
     def _by_pattern(self, triple: Triple, declared: tuple[Pattern, ...]) -> Proof | None:
         s, p, o = triple
         others = tuple(pattern for pattern in declared if pattern.property != p)
-        for pattern in declared:
-            alias = OWL.sameAs not in predicates(pattern.path) and has_aliases(self.closure.view())
-            if pattern.property == p and s != o and not (alias and self._in_closure((s, OWL.sameAs, o))):
-                steps = route(self.closure.view().visible(), _unfolded(pattern.path, others), s, o)
+        for pattern in (pattern for pattern in declared if pattern.property == p and s != o):
+            view = self.closure.view()
+            alias = OWL.sameAs not in predicates(pattern.path) and has_aliases(view)
+            if not (alias and self._in_closure((s, OWL.sameAs, o))) and _connects(view, s, p, o):
+                steps = route(view.visible(), _unfolded(pattern.path, others), s, o)
                 if steps is not None:
                     premises = tuple(filter(None, map(self._in_closure, dict.fromkeys(steps))))
                     return Proof(triple, "pattern", pattern.shown(self.wording.short), premises, (), self.wording)
@@ -90,9 +91,16 @@ class Explainer:
 
     def _by_el(self, triple: Triple) -> Proof | None:
         s, p, o = triple
-        if p != RDFS.subClassOf or not self.closure.program.is_owl:
+        if p not in (RDFS.subClassOf, RDF.type) or not self.closure.program.is_owl:
             return None
-        return classify(self.closure.snapshot).why(s, o, self.wording)
+        hierarchy = classify(self.closure.snapshot)
+        if p == RDFS.subClassOf:
+            return hierarchy.why(s, o, self.wording)
+        asserted = self.closure.snapshot.visible().objects(s, p)
+        for kind in dict.fromkeys([*asserted, *self.closure.view().visible().objects(s, p)]):
+            if (under := hierarchy.why(kind, o, self.wording)) and (member := self._in_closure((s, p, kind))):
+                return Proof(triple, "cax-sco", "member of a subclass", (under, member), (), self.wording)
+        return None
 
     def _construct_premises(self, fact: Fact, label: str, step: int) -> list[Fact]:
         """Run a user's rule again on what was known before a step, and see which triples its solution matched."""
@@ -127,6 +135,12 @@ class Explainer:
                 s, path, o = bound.subject, _unfolded(bound.predicate, self.closure.program.patterns), bound.object
                 if isinstance(s, str) and isinstance(o, str) and not tree.variables(bound):
                     yield from [(s, path, o)] if isinstance(path, str) else route(view().visible(), path, s, o) or []
+
+
+def _connects(view: Snapshot, s: Term, property: Term, o: Term) -> bool:
+    """Whether a query finds a pair. A route alone may pair a resource with itself within a pattern that it uses."""
+    where = tree.Group((tree.Values(("?s", "?o"), ((s, o),)), tree.Triple("?s", property, "?o")))
+    return not evaluate(expanded(tree.Query("SELECT", where, ("?s",), limit=1), view), view).terms.is_empty()
 
 
 def _behind(query: tree.Query, solution: dict[str, Term], view: Snapshot) -> Iterator[dict[str, Term]]:

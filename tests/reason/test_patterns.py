@@ -82,7 +82,17 @@ QUERIES = [
     "?a :with+ ?b",
     ":x1 (:with|:q)* ?b",
     "?a :wider ?b",
+    "?a (:with/:q)? ?b",
     "{ SELECT ?a (COUNT(*) AS ?n) { ?a :with ?b } GROUP BY ?a } ?a :q ?c",
+]
+REPEATED = [
+    "?a (:with/:q)* ?b",
+    "?a (:q/:with)+ ?a",
+    "?a :wider+ ?b . ?b :q ?c",
+    ":x1 (:with/:with)+ ?b",
+    "?a (:with/^:q)* :x2",
+    "?a :q ?c FILTER EXISTS { :x1 (:with/:q)+ :x3 }",
+    ":x1 ((:with/:q)*/:p)+ ?b",
 ]
 
 
@@ -105,6 +115,25 @@ def test_queries_answer_as_if_the_matches_were_stored_here_and_elsewhere(graph, 
         expected = pairs(stored, where)
         assert pairs(patterned, where) == expected, where
         assert len(list(elsewhere.query(patterned.pattern_expand(f"SELECT * {{ {where} }}")))) == len(expected), where
+    for where in REPEATED:
+        assert pairs(patterned, where) == pairs(stored, where), where
+    with pytest.raises(InputError, match="another endpoint"):
+        patterned.pattern_expand(f"SELECT * {{ {REPEATED[0]} }}")
+
+
+def test_a_repeated_sequence_passes_through_blank_nodes(graph):
+    knowledge = graph(":ann :wrote :p . [] :wrote :p ; :advisor [ :wrote :q ] . :cy :wrote :q ; :advisor :di .")
+    knowledge.pattern_add(":with", ":wrote/^:wrote")
+    assert len(pairs(knowledge, ":ann (:with/:advisor)+ ?b")) == 2
+    assert pairs(knowledge, "?a (:with/:advisor)+ [ :wrote :q ] FILTER isIRI(?a)") == ["ann"]
+
+
+def test_no_proof_makes_someone_their_own_co_author(graph):
+    knowledge = graph(":ann :wrote :p ; :advisor :cy . :bob :wrote :p .")
+    knowledge.pattern_add(":with", ":wrote/^:wrote")
+    knowledge.pattern_add(":knows", ":with/:advisor")
+    assert knowledge.why(":bob", ":knows", ":cy")
+    assert knowledge.why(":ann", ":knows", ":cy") is None
 
 
 def test_commands(cli, tmp_path):

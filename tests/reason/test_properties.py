@@ -173,10 +173,12 @@ def test_a_crowd_answers_as_if_spelt_out(seed, monkeypatch):
         graph.reason()
         return len(graph.view()), graph, [sorted(graph.query(query).terms.rows(), key=str) for query in queries]
 
-    size, _, expected = answers()
+    size, whole, expected = answers()
+    exported = sorted(whole.export(format="nq", inferred=True).splitlines())
     monkeypatch.setattr(equality, "_SPARE_PAIRS", 0)
     compact_size, graph, found = answers()
     assert found == expected
     assert compact_size != size
+    assert sorted(graph.export(format="nq", inferred=True).splitlines()) == exported
     for triple in draw.sample(found[0], 10):
         assert graph.why(*triple).triple == triple

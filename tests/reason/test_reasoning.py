@@ -276,3 +276,32 @@ def test_a_rule_that_does_not_end_is_stopped_by_any_route(client, tmp_path):
     ):
         assert (stopped.status_code, knowledge.store.revision) == (LimitError.status, revision)
     assert http.post("/store?default", content=prefix + ":x a :Quick .", headers=turtle).is_success
+
+
+def test_a_large_same_as_group_is_whole_in_validation_or_refused(tmp_path, caplog):
+    shapes = "[] sh:targetSubjectsOf owl:sameAs ; sh:property [ sh:path :name ; sh:minCount 1 ] ."
+    header = f"@prefix : <{EX}> . @prefix owl: <{OWL}> . @prefix sh: <http://www.w3.org/ns/shacl#> ."
+    data = header + ':x9 :name "nine" .' + "".join(f":x{at} owl:sameAs :x{at + 1} ." for at in range(599))
+    roomy, tight = KnowledgeGraph(), KnowledgeGraph(max_inferred=100_000)
+    for knowledge in (roomy, tight):
+        knowledge.load(data=data)
+        knowledge.reason()
+    assert roomy.validate(shapes_text=header + shapes, inferred=True).conforms
+    with pytest.raises(LimitError, match="600 resources"):
+        tight.validate(shapes_text=header + shapes, inferred=True)
+    assert "urn:ontoloom" not in tight.export(format="nq", inferred=True)
+    assert "600 resources" in caplog.text
+
+
+def test_files_give_inferences_when_asked_and_classification_explains_a_member(cli, tmp_path):
+    (tmp_path / "a.ttl").write_text(f"""
+        @prefix : <{EX}> . @prefix owl: <{OWL}> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+        :Hepatitis rdfs:subClassOf :Disease, [ owl:onProperty :in ; owl:someValuesFrom :Lobe ] .
+        :Lobe rdfs:subClassOf :Liver . :case a :Hepatitis . :in rdfs:domain :Located .
+    """)
+    files = ("--data", "a.ttl")
+    for options, seen in ((files, False), ((*files, "--inferred"), True)):
+        assert cli("query", "ASK { :case a :Disease }", *options).stdout.split() == [str(seen).lower()]
+        assert (f"{EX.case} {RDF.type} {EX.Disease}" in cli("export", "--format", "nt", *options).stdout) == seen
+    proof = cli("why", ":case", "a", ":Located", "--json", *files)
+    assert (proof.rows[0]["premises"][0]["rule"], "--save" in proof.stderr) == ("el-domain", True)
