@@ -97,7 +97,8 @@ class Mapping(Core):
                 run = applying.apply(transaction, rules, tables, target, self.store)
                 after = transaction.result
         added, removed = max(after.added - before.added, 0), max(after.removed - before.removed, 0)
-        return Mapped((before if dry_run else after).revision, added, removed, run.rows, (*notes, *run.notes), text)
+        notes = [*tables.notes, *notes, *run.notes]
+        return Mapped((before if dry_run else after).revision, added, removed, run.rows, tuple(notes), text)
 
     def mcp(self, *, allow_writes: bool = False) -> None:
         """Serve this graph to an assistant by the Model Context Protocol, over standard input and output."""

@@ -22,6 +22,7 @@ _SHEET_TYPES = {"text": None, "datetime": XSD.dateTime}
 _NUMBER_OR_DATE = r"^[-+]?[0-9][-0-9.,/: TeE+]*$"
 _WHOLE = r"^(0|[1-9][0-9]*)(\.0)?$"
 _DIGIT_CODES = {"phone", "telephone", "tel", "fax", "zip", "zipcode", "postcode", "postal", "isbn", "iban"}
+_COVER_SHEETS = {"readme", "notes", "about", "info", "information", "cover", "instructions", "contents", "help"}
 _DIMENSIONS = 6  # the leading columns that a key of several is sought among
 
 
@@ -95,12 +96,20 @@ def _relations(sources: Sources, given: Given) -> Iterator[Relation]:
             yield from _json_relations(sources, given, given.stem, "$[*]" if isinstance(root, list) else "$")
     elif len(names := given.sheet_names()) > 1:
         filled = [name for name in names if sheets.has_cells(given.unpacked(), name)]
+        prose = [name for name in filled if squashed(name) in _COVER_SHEETS and _is_prose(given, name)]
+        for name in prose if len(prose) < len(filled) else ():
+            sources.notes[f"{given.name}: the sheet {name!r} is left out, as it holds notes and no table"] = None
+            filled.remove(name)
         for name in filled:
             source = LogicalSource(given.name, name, format="sheet")
             yield Relation(name if len(filled) > 1 else given.stem, source, sources.table(source, given))
     else:
         source = LogicalSource(given.name, format="sheet")
         yield Relation(given.stem, source, sources.table(source, given))
+
+
+def _is_prose(given: Given, sheet: str) -> bool:
+    return sheets.read_sheet(given.unpacked(), name=given.name, sheet=sheet).frame.width == 1
 
 
 def _check_header(relation: Relation) -> None:
@@ -156,10 +165,12 @@ def _datatype(table: Table, name: str) -> Term | None:
         candidates = XSD.date, XSD.dateTime
     elif table.open_ended and XSD.double in column.datatypes() <= {XSD.double, XSD.integer}:
         candidates = XSD.decimal, XSD.double
-    sample = column.text.head(100)
-    return next(
-        (one for one in candidates if not any(ill_formed(text, one).any() for text in (sample, column.text))), None
-    )
+    for one in candidates:
+        if not any(ill_formed(text, one).any() for text in (column.text.head(100), column.text)):
+            return one
+    if XSD.date in candidates and not _names_key(name):
+        return {"date": XSD.date, "datetime": XSD.dateTime}.get(sheets.shape(column.text.drop_nulls()))
+    return None
 
 
 def _names_key(column: str) -> bool:
@@ -186,6 +197,8 @@ def remarks(relation: Relation) -> Iterator[str]:
         if (column := table.column(name)).rows is not None and column.datatypes() & NUMBER_TYPES:
             yield f"{table.name}: {name} lists numbers, whose order and repeats are not kept"
     for name in relation.columns if table.sheet else ():
+        if relation.datatypes.get(name) in NUMBER_TYPES and (sign := sheets.currency(table.column(name).text)):
+            yield f"{table.name}: {name} is read as numbers, without its {sign}"
         if name in relation.datatypes or set(words(subject_of(name))) & _DIGIT_CODES:
             continue
         text = relation.text(name)

@@ -107,6 +107,8 @@ class Sources:
     def __init__(self, sources: Iterable[object], spelling: Spelling, folders: Iterable[Path] | None = None) -> None:
         self.spelling = spelling
         self.given: list[Given] = []
+        #: What was left out of the sources, in order and once each.
+        self.notes: dict[str, None] = {}
         self._local = folders is not None
         self._folders = list(folders or ())
         self._tables: dict[LogicalSource, Table] = {}
@@ -235,6 +237,8 @@ class Sources:
             encoding=self.spelling.encoding or "utf-8-sig",
             separator=self.spelling.separator,
         )
+        cells, notes = sheets.without_margins(cells, self.spelling.decimal)
+        self.notes |= dict.fromkeys(notes)
         return Table.of_sheet(cells)
 
 

@@ -230,3 +230,59 @@ def test_json_in_another_encoding(mapped):
     with pytest.raises(InputError, match="give its encoding"):
         mapped(table)
     assert "<t/Ñ> a <T>" in mapped(table, encoding="cp1252")
+
+
+LEDGER = "id,name,amount\n1,Ada,1209.50\n2,Bo,-7.25\n3,Cy,0.75\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        (LEDGER + "Total,,1203.00\n", "row 5: left out, as it holds the totals"),
+        (LEDGER + "\n,Grand total:,1203\n\nSource: the books\nAudited in May\n", "row 9: left out"),
+        (LEDGER + "\nExported by the accounts office\n", "a footnote"),
+        (f"```csv\n{LEDGER}```\n", "a footnote"),
+        (LEDGER.replace("amount\n", "amount\n,,EUR\n") + "Total,,1203\n", "row 2: left out, as it holds units"),
+        ('id,name,amount\n1,Ada,"$1,209.50"\n2,Bo,($7.25)\n3,Cy,$0.75\n', "without its $"),
+        ("id;name;amount\n1;Ada;1.209,50\xa0€\n2;Bo;-7,25 €\n3;Cy;0,75 €\nSumme;;1.203,00 €", "without its €"),
+        (LEDGER.replace("-7.25", "7.25-"), ""),
+        (LEDGER.replace("-7.25", "(7.25)").replace("0.75", "\uff10\uff0e\uff17\uff15"), ""),
+    ],
+)
+def test_a_ledger_as_people_save_it(mapped, text, note):
+    assert mapped({"ledger.csv": text}) == mapped({"ledger.csv": LEDGER})
+    assert note in "\n".join(KnowledgeGraph().map({"ledger.csv": text.encode()}).notes)
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("firm,sales\nShell,3\nBP,2\nTotal,4\n", '"Total"'),
+        ("name,age\nAda,36\nBo,41\n\nCy van Dam,\n", '"Cy van Dam"'),
+        ("code,size\nA,\n1,2\n2,3\n", '"A"'),
+        ("name,score\nAda,absent\nBo,2\nCy,3\n", '"absent"'),
+        ("text,likes\nNote: one,1\nTwo,2\nNote: three,\n", '"Note: three"'),
+        ("name,lived\nAda,1815\nBo,1990-\n", '"1990-"'),
+        ("name,price\nAda,$3\nBo,€4\n", '"$3"'),
+    ],
+)
+def test_records_that_only_resemble_totals_units_or_notes_stay(mapped, text, kept):
+    assert any(fact.endswith(kept) for fact in mapped({"t.csv": text}))
+
+
+def test_a_cover_sheet_is_no_table(mapped):
+    book = openpyxl.Workbook()
+    book.active.title = "Read me"
+    for line in ("The ledger", "Exported in May"):
+        book.active.append([line])
+    page = book.create_sheet("Sheet1")
+    for line in LEDGER.splitlines():
+        page.append(line.split(","))
+    book.save(file := io.BytesIO())
+    assert mapped({"ledger.xlsx": file.getvalue()}) == mapped({"ledger.csv": LEDGER})
+
+
+def test_dates_in_json_may_be_spelled_as_in_sheets(mapped):
+    assert '<t/1> <born> "1990-04-23"^^<date>' in mapped({"t.json": '[{"id": 1, "born": "23 Apr 1990"}]'})
+    with pytest.raises(InputError, match=r"column 'born'.*ambiguous"):
+        mapped({"t.json": '[{"id": 1, "born": "01/02/1990"}]'})

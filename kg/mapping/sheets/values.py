@@ -15,6 +15,7 @@ _NUMBER: dict[DecimalMark, str] = {
     ".": rf"^[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[, '][0-9]{{3}})+)(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}$",
     ",": rf"^[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[. '][0-9]{{3}})+)(?:,[0-9]+)?|,[0-9]+){_EXPONENT}$",
 }
+_CURRENCIES = "$€£¥₹"
 _MONTH_NAMES = (
     "january enero",
     "february febrero",
@@ -76,13 +77,21 @@ def timestamps(sheet: Sheet, column: str, order: DateOrder | None = None) -> pl.
 
 def kind(sheet: Sheet, column: str, mark: DecimalMark | None = None) -> Kind:
     """What every cell of a column looks like. Codes with leading zeros and telephone numbers are text."""
-    cells = sheet.column(column).drop_nulls()
-    if cells.is_empty() or _kind(cells.head(100)) == "text":
-        return "text"
-    found = _kind(cells)
+    found = shape(sheet.column(column).drop_nulls())
     if found == "decimal" and not decimals(sheet, column, mark).str.contains(".", literal=True).any():
         return "integer"
     return found
+
+
+def shape(cells: pl.Series) -> Kind:
+    """`kind` for cells with no gaps, before any doubt about the decimal mark is settled."""
+    return "text" if cells.is_empty() or _kind(cells.head(100)) == "text" else _kind(cells)
+
+
+def currency(cells: pl.Series) -> str | None:
+    """The currency sign that every cell bears, as a spreadsheet writes a column of that format."""
+    sign = next((sign for sign in _CURRENCIES if sign in "".join(cells.drop_nulls().head(1))), None)
+    return sign if sign and cells.str.contains(sign, literal=True).all() else None
 
 
 def _kind(cells: pl.Series) -> Kind:
@@ -106,7 +115,14 @@ def _kind(cells: pl.Series) -> Kind:
 
 def _plain_signs(cells: pl.Series) -> pl.Series:
     signs = {"\u2212": "-", "\u2013": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "\u2019": "'"}
-    return cells.str.replace_many(list(signs), list(signs.values())) if cells.str.contains("[^ -~]").any() else cells
+    signs |= {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789+-.,"}  # full-width forms
+    if cells.str.contains("[^ -~]").any():
+        cells = cells.str.replace_many(list(signs), list(signs.values()))
+    if sign := currency(cells):
+        cells = cells.str.replace(rf"^([-+(]?)[{sign}] *| *[{sign}](\)?)$", "$1$2")
+    # Accountants' negatives. With no decimals or currency, (1) is as likely a footnote, and 1990- an open range.
+    amount = r"[0-9][0-9., ']*" if sign else r"[0-9][0-9., ']*[.,][0-9]+"
+    return cells.str.replace(rf"^(?:\(({amount})\)|({amount})-)$", "-$1$2")
 
 
 def _evidence(cells: pl.Series) -> set[DecimalMark]:
