@@ -30,7 +30,7 @@ def query(
     chosen = as_table if tabular else as_graph
     if chosen is None:
         offered = "SPARQL results in JSON, XML, CSV or TSV" if tabular else "Turtle, N-Triples, RDF/XML or JSON-LD"
-        raise NotAcceptableError(f"the Accept header allows none of this answer's formats: {offered}")
+        raise NotAcceptableError(f"this answer cannot be given in the format asked for, but as {offered}")
     output.note(chosen[0])
     prepared.write(cast("IO[bytes]", output), chosen[1])
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from starlette.exceptions import HTTPException
 
-from kg import KnowledgeGraph
+from kg import InputError, KnowledgeGraph
 
 # Media types and their formats, in the order that we prefer.
 TABLE_TYPES = {
     "application/sparql-results+json": "json",
     "application/sparql-results+xml": "xml",
-    "text/csv": "csv",
+    "text/csv": "text/csv",
     "text/tab-separated-values": "tsv",
     "application/json": "json",
     "application/xml": "xml",
@@ -35,6 +35,8 @@ GRAPH_TYPES = {
     "application/xml": "rdf",
     "text/plain": "nt",
 }
+_OTHER_NAMES = {"turtle": "ttl", "n3": "ttl", "json-ld": "jsonld", "rdf+xml": "rdf", "rdfxml": "rdf"}
+_OTHER_NAMES |= {"ntriples": "nt", "n-triples": "nt", "nquads": "nq", "n-quads": "nq", "srj": "json", "srx": "xml"}
 
 
 def documents(*media_types: str) -> dict[int | str, dict[str, Any]]:
@@ -68,6 +70,18 @@ def choose(offers: Mapping[str, str], accept: str, asked: str | None = None) -> 
 
     best = max(offers, key=liking)
     return (best, offers[best]) if liking(best)[0] > 0 else None
+
+
+def named_formats(name: str) -> tuple[tuple[str, str] | None, tuple[str, str] | None]:
+    """The media type and format that a name or media type stands for, for a table and for a graph."""
+    key = name.partition(";")[0].strip().lower().replace(" ", "+")  # a plus that the address did not escape
+    key = _OTHER_NAMES.get(key, key)
+    table = ("text/csv", key) if key == "csv" else next((one for one in TABLE_TYPES.items() if key in one), None)
+    key = {"json": "jsonld", "xml": "rdf", "text/xml": "rdf"}.get(key, key)
+    graph = next((one for one in GRAPH_TYPES.items() if key in one), None)
+    if not (table or graph):
+        raise InputError(f"there is no format {name!r}; choose json, xml, csv, tsv, ttl, nt, nq, trig, rdf or jsonld")
+    return table, graph or (table if table and table[1].endswith(("csv", "tsv")) else None)
 
 
 def negotiate(offers: Mapping[str, str], accept: str, asked: str | None = None) -> tuple[str, str]:

@@ -27,6 +27,7 @@ class JobResponse(Response):
     def __init__(self, pieces: AsyncGenerator[Any, None], headers: Mapping[str, str]) -> None:
         self._pieces = pieces
         self._headers_given = headers
+        self._has_begun = False
         self.background = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -47,7 +48,8 @@ class JobResponse(Response):
         except asyncio.CancelledError:
             if not left or task.uncancel():
                 raise
-            await Response(status_code=499)(scope, receive, send)
+            if not self._has_begun:
+                await Response(status_code=499)(scope, receive, send)
         finally:
             timer.cancel()
             for watcher in watchers:
@@ -60,7 +62,9 @@ class JobResponse(Response):
             if len(held) > _HELD_BACK and scope["http_version"] != "1.0":  # which cannot mark an answer as cut off
                 break
         else:
+            self._has_begun = True
             return await Response(bytes(held), 200, self._headers_given, media_type)(scope, receive, send)
+        self._has_begun = True
         start = StreamingResponse(iter(()), 200, self._headers_given, media_type)
         await send({"type": "http.response.start", "status": 200, "headers": start.raw_headers})
         await send(_body(bytes(held)))

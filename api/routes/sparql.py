@@ -15,7 +15,7 @@ from kg.store.journal import Revision
 from .. import jobs
 from ..access import require_token, service
 from ..description import describe_service
-from ..negotiation import GRAPH_TYPES, TABLE_TYPES, choose, documents, entity_tag, negotiate, tag_matches
+from ..negotiation import GRAPH_TYPES, TABLE_TYPES, choose, documents, entity_tag, named_formats, negotiate, tag_matches
 from ..streaming import JobResponse
 
 router = APIRouter(tags=["SPARQL"])
@@ -55,7 +55,8 @@ async def sparql_get(request: Request) -> Response:
     if "update" in fields:
         raise HTTPException(405, "send an update with POST", {"Allow": "POST"})
     if "query" not in fields:
-        media_type, format = negotiate(GRAPH_TYPES, request.headers.get("accept", ""), _one(fields, "format"))
+        named = named_formats(name)[1] if (name := _one(fields, "format")) else None
+        media_type, format = negotiate(GRAPH_TYPES, request.headers.get("accept", ""), named and named[0])
         description = describe_service(_endpoint(request), service(request).graph, format)
         return Response(description, media_type=media_type, headers={"Vary": "Accept"})
     return _query(request, fields)
@@ -87,7 +88,7 @@ def run_query(
     server, accept = service(request), request.headers.get("accept", "")
     if options.get("at") is not None:
         require_token(request)
-    choices = _choices(accept, format) if format else _usual_choices(accept)
+    choices = named_formats(format) if format else _choices(accept)
     headers = {"Vary": "Accept", "Cache-Control": "no-cache"}
     if request.method != "POST" and not _MAY_VARY.search(text):
         tag = entity_tag(server.graph, text, options, choices)
@@ -106,11 +107,9 @@ async def run_update(request: Request, text: str, options: dict[str, Any], timeo
         return await server.workers.call(jobs.update, text, options, timeout=_within(request, timeout))
 
 
-def _choices(accept: str, format: str | None = None) -> tuple[tuple[str, str] | None, ...]:
-    return choose(TABLE_TYPES, accept, format), choose(GRAPH_TYPES, accept, format)
-
-
-_usual_choices = lru_cache(maxsize=64)(_choices)
+@lru_cache(maxsize=64)
+def _choices(accept: str) -> tuple[tuple[str, str] | None, ...]:
+    return choose(TABLE_TYPES, accept), choose(GRAPH_TYPES, accept)
 
 
 def _query(request: Request, fields: Fields) -> Response:

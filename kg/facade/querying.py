@@ -169,7 +169,7 @@ class Querying(Core):
         return transaction.result
 
     def build_index(self) -> None:
-        """Make the SPARQL index now rather than at the first query that needs it."""
+        """Make Oxigraph's index now rather than at the first query that needs it."""
         self.sparql.indexes.prepare(self.sparql.scope(self.view()))
 
     @property

@@ -9,6 +9,7 @@ import polars as pl
 
 from kg.settings import Settings
 from kg.sparql import oxigraph, parameters, tree
+from kg.sparql.columnar.constructing import Template
 from kg.sparql.columnar.execution import Execution
 from kg.sparql.columnar.selection import UncoveredError
 from kg.sparql.columnar.tracing import Recording
@@ -69,8 +70,16 @@ class Engine:
                 oxigraph.write(query, scope, self.indexes, out, format)
             else:
                 self.write(local, snapshot, out, format)
-        else:
-            self.run(query, snapshot, prefixes).write(out, format)
+            return
+        if query.form == "CONSTRUCT" and format in ("nt", "nq"):
+            from kg.store.formats import write
+
+            select = as_select(query, tree.variables(query.template))
+            with suppress(UncoveredError):
+                execution = self._execution(select, self.scope(snapshot, query.dataset))
+                write(execution.triples(Template(query.template)), out, format)
+                return
+        self.run(query, snapshot, prefixes).write(out, format)
 
     def explain(self, query: Query, snapshot: Snapshot, prefixes: Prefixes | None = None) -> Plan:
         """How the query is answered. On the columns it is run to find that out, since real sizes choose each step."""

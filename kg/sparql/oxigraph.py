@@ -31,7 +31,7 @@ def solve(query: Query, scope: Scope, indexes: Indexes) -> pl.DataFrame:
 def write(query: Query, scope: Scope, indexes: Indexes, out: IO[bytes], format: str) -> None:
     """Stream the solutions of a SELECT query in one of `RESULT_FORMATS`, in constant memory."""
     with _answer(query, scope, indexes) as answer:
-        if format == "csv":  # which has no datatypes
+        if format.endswith("csv"):  # which has no datatypes
             write_answer(answer, out, format)
         else:
             unmarking = marks.UnmarkingWriter(out, format)

@@ -16,6 +16,7 @@ import polars as pl
 import pyoxigraph as ox
 
 from kg.errors import InputError
+from kg.sparql.sheets import SheetOutput
 from kg.store import columns, terms
 from kg.store.prefixes import Prefixes
 from kg.store.terms import XSD, Term
@@ -28,8 +29,11 @@ RESULT_FORMATS = {
     "xml": ox.QueryResultsFormat.XML,
     "csv": ox.QueryResultsFormat.CSV,
     "tsv": ox.QueryResultsFormat.TSV,
+    "text/csv": ox.QueryResultsFormat.CSV,
 }
+"""`csv` is for spreadsheets, and marks what they would run as text. `text/csv` leaves every value as it is."""
 GRAPH_FORMS = ("CONSTRUCT", "DESCRIBE")
+_ANY_FORM = ("table", "csv", "tsv", "text/csv")
 
 _PREVIEW_ROWS = 30
 _BARE = (*terms.INTEGER_TYPES, XSD.decimal, XSD.double, XSD.float, XSD.boolean, XSD.date, XSD.dateTime, XSD.gYear)
@@ -156,7 +160,7 @@ class Result:
         check_format(self.form, format)
         if format == "table":
             out.writelines(f"{line}\n".encode() for line in self._table(self.terms))
-        elif self.form in GRAPH_FORMS and format not in ("csv", "tsv"):
+        elif self.form in GRAPH_FORMS and format not in _ANY_FORM:
             from kg.store.formats import write
 
             write(self.terms.with_columns(g=pl.lit(terms.UNNAMED)), out, format, self._used_prefixes())
@@ -234,7 +238,11 @@ class Result:
 
 def write_answer(answer: ox.QuerySolutions | ox.QueryBoolean, out: IO[bytes], format: str) -> None:
     """Stream Oxigraph's answer in one of `RESULT_FORMATS`."""
-    answer.serialize(cast(IO[bytes], _XmlOutput(out)) if format == "xml" else out, RESULT_FORMATS[format])
+    if format == "xml":
+        out = cast(IO[bytes], _XmlOutput(out))
+    elif format == "csv" and isinstance(answer, ox.QuerySolutions):
+        out = cast(IO[bytes], SheetOutput(out))
+    answer.serialize(out, RESULT_FORMATS[format])
 
 
 class _XmlOutput:
@@ -252,10 +260,10 @@ class _XmlOutput:
 
 def check_format(form: str, format: str) -> None:
     """Refuse a format that cannot hold the answer to a query of this form."""
-    if format in ("table", "csv", "tsv") or (format in RESULT_FORMATS and form not in GRAPH_FORMS):
+    if format in _ANY_FORM or (format in RESULT_FORMATS and form not in GRAPH_FORMS):
         return
     if form not in GRAPH_FORMS:
-        raise InputError(f"the answer to {form} can be written as table, {', '.join(RESULT_FORMATS)}; not {format!r}")
+        raise InputError(f"the answer to {form} can be written as table, json, xml, csv or tsv; not {format!r}")
     from kg.store.formats import syntax_named
 
     syntax_named(format)

@@ -129,6 +129,31 @@ def test_negotiation_and_entity_tags(client, knowledge):
     assert bound.text == "o\r\n2\r\n"
 
 
+def test_a_named_format_is_given_or_refused(client, knowledge):
+    http = client(knowledge)
+
+    def answer(query, format):
+        found = http.get("/sparql", params={"query": query, "format": format})
+        return found.headers["content-type"].partition(";")[0] if found.is_success else found.status_code
+
+    for format, expected in {
+        "JSON": ("application/sparql-results+json", "application/ld+json"),
+        "xml": ("application/sparql-results+xml", "application/rdf+xml"),
+        "application/sparql-results xml": ("application/sparql-results+xml", 406),
+        "csv": ("text/csv", "text/csv"),
+        "turtle": (406, "text/turtle"),
+        "cvs": (400, 400),
+    }.items():
+        assert (answer("SELECT * { ?s ?p ?o }", format), answer("DESCRIBE <urn:a>", format)) == expected
+    assert http.get("/sparql?format=cvs").status_code == 400
+
+
+def test_csv_by_name_is_for_spreadsheets_and_by_media_type_exact(client, knowledge):
+    http, query = client(knowledge), {"query": "SELECT ('=A1' AS ?x) (-2 AS ?y) {}"}
+    assert http.post("/api/query", json=query | {"format": "csv"}).text == "x,y\r\n'=A1,-2\r\n"
+    assert http.get("/sparql", params=query, headers={"Accept": "text/csv"}).text == "x,y\r\n=A1,-2\r\n"
+
+
 def test_a_graph_is_replaced_alone_and_only_as_expected(client, knowledge):
     http = client(knowledge)
     seen = {"If-Match": http.get("/store?default").headers["etag"]}

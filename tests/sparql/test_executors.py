@@ -4,12 +4,14 @@ import io
 import json
 import os
 import random
+import re
 from collections import Counter
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from kg.sparql import Engine, parse_query
-from kg.sparql.columnar import calculator, steps
+from kg.sparql.columnar import calculator, constructing, steps
 from kg.store import joins, tables
 from kg.store.columns import quad_frame
 from kg.store.snapshot import Snapshot
@@ -205,6 +207,33 @@ def test_patterns_in_small_pieces_and_after_writes():
             wrong += [f"seed {seed}: {text}"] * (not is_same)
     report(wrong)
     assert covered > 7 * ROUNDS
+
+
+def test_constructed_triples(monkeypatch):
+    monkeypatch.setattr(constructing, "_ROWS", 40)
+    nodes = ["?s", "?k", "?x", "?y", "?nothing", "<e:new>", "<e:k0>"]
+    for seed in SEEDS[::2]:
+        sample = Sample(seed, THEMES[1:2])
+        lines = [" ".join(sample.rng.choices(nodes, k=3)) for _ in range(seed % 5)]
+        lines += ["_:made <e:of> ?x", "_:made <e:of> ?y"] * (seed % 3)
+        query, found = parse_query(f"CONSTRUCT {{ {' . '.join(lines)} }} {{ {WHERE} }}"), []
+        for engine in (Engine(), sample.oxigraph):
+            engine.write(query, sample.snapshot, out := io.BytesIO(), "nt")
+            found.append(sorted(re.sub(r"_:n\w+", "_:", out.getvalue().decode()).split("\n")))
+        assert found[0] == found[1]
+
+
+def test_the_clock_and_shuffling_run_on_the_columns():
+    snapshot = Snapshot.of(
+        quad_frame([(f"<e:s{at}>", "<e:p>", literal("2020-01-01T00:00:00Z", XSD.dateTime)) for at in range(100)])
+    )
+    query = parse_query("SELECT ?s (NOW() AS ?now) { ?s ?p ?o FILTER(?o < NOW()) } ORDER BY RAND() LIMIT 50")
+    assert Engine().explain(query, snapshot).executor == "columns"
+    first, second = (Engine().run(query, snapshot) for _ in range(2))
+    assert len(set(first["s"])) == 50
+    assert set(first["s"]) != set(second["s"])
+    (now,) = set(first["now"])
+    assert abs(datetime.now(UTC) - now) < timedelta(hours=1)
 
 
 @pytest.mark.parametrize("format", ["json", "xml", "csv", "tsv"])

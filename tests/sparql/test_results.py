@@ -1,7 +1,9 @@
 """Results in Python, in the standard formats and on the command line."""
 
+import csv
 import io
 import json
+import random
 import re
 import subprocess
 import sys
@@ -86,6 +88,22 @@ def test_every_format_keeps_every_term(graph, format, copies):
         assert sorted(found) == sorted(wanted)
 
 
+def test_a_spreadsheet_runs_no_cell_of_csv(graph):
+    rng, knowledge = random.Random(0), graph("")
+    texts = ["".join(rng.choices('=+-@ \t\r\n",a1.', k=rng.randrange(6))) for _ in range(4000)]
+
+    def shown(text):
+        is_formula = text.lstrip().startswith(tuple("=+-@")) or text.startswith(("\t", "\r"))
+        return "'" + text if is_formula and not re.fullmatch(r"[-+](1+\.?1*|\.1+)", text) else text
+
+    for some in (texts, *([text] for text in texts[:150])):
+        query = f"SELECT ?x (?x AS ?y) {{ VALUES ?x {{ {' '.join(map(literal, some))} }} }}"
+        for format, spelled in (("csv", shown), ("text/csv", str)):
+            knowledge.prepare_query(query).write(out := io.BytesIO(), format)
+            rows = list(csv.reader(io.StringIO(out.getvalue().decode(), newline="")))
+            assert rows[1:] == [[spelled(text)] * 2 for text in some]
+
+
 def test_a_format_must_suit_the_form(graph):
     with pytest.raises(InputError, match="table, json"):
         graph().query("ASK { }").serialize("ttl")
@@ -119,6 +137,17 @@ def test_the_command_writes_each_form(people):
     assert ":height 1.60" in people("query", "CONSTRUCT WHERE { ?s :height ?h }").stdout
     people("query", "DESCRIBE :bob", "-o", "bob.nt")
     assert Path("bob.nt").read_text() == '<http://example.org/bob> <http://example.org/name> "Bob" .\n'
+
+
+def test_the_command_explains(people):
+    plan = people("query", "SELECT ?who { ?who :name ?name ; :height ?height }", "--explain", "--json").rows[0]
+    assert plan["executor"] == "columns"
+    assert [(step["step"], step["rows"]) for step in plan["steps"]] == [
+        ("?who :height ?height", 1),
+        ("?who :name ?name", 1),
+        ("solutions", 1),
+    ]
+    assert "do not cover the function UUID" in people("query", "SELECT (UUID() AS ?id) { }", "--explain").stdout
 
 
 def test_the_update_command_and_the_past(people):

@@ -1,6 +1,7 @@
 """Evaluates expressions on tables. An operator whose values the columns cannot compute with goes to Oxigraph."""
 
 from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 from functools import cached_property, reduce
 
 import numpy as np
@@ -8,13 +9,16 @@ import numpy as np
 from kg.sparql import tree
 from kg.sparql.columnar import comparisons, numbers, readings, strings
 from kg.sparql.columnar.delegation import Delegate
-from kg.sparql.columnar.operands import Operand, Truths
+from kg.sparql.columnar.operands import Numbers, Operand, Truths
 from kg.sparql.columnar.vocabulary import Vocabulary
 from kg.sparql.expressions import COMPARE_LANGUAGES, Languages, call
 from kg.sparql.tree import Aggregate, Call, Exists, Expression, is_variable
 from kg.store import terms
 from kg.store.quads import Ids, Mask
 from kg.store.tables import UNBOUND, Lookup, Table, grouping
+
+SHUFFLE = Call("RAND", ())
+"""Covered only as a whole key of ORDER BY, where nothing sees its value."""
 
 _FUNCTIONS = numbers.FUNCTIONS | strings.FUNCTIONS
 _KIND_TESTS = {
@@ -85,6 +89,10 @@ class Calculator:
 
     def _call(self, node: Call, table: Table) -> Operand:
         name, arguments = node.name, node.arguments
+        if name == "NOW":
+            return self._value(self._now, table)
+        if name == SHUFFLE.name:
+            return Numbers.integers(self.vocabulary, np.random.default_rng().permutation(table.height))
         if name in COMPARE_LANGUAGES and any(map(self._languages.gives_tag, arguments)):
             arguments = tuple(map(_folded, arguments))
         operands = [self._value(argument, table) for argument in arguments]
@@ -177,6 +185,11 @@ class Calculator:
         pairs = zip(names, operands, strict=True)
         columns = {name: operand.spread(height).ids for name, operand in pairs if is_variable(name)}
         return Operand(self.vocabulary, self.delegate.compute(call(name, *names), columns, height))
+
+    @cached_property
+    def _now(self) -> str:
+        text = datetime.now(UTC).isoformat(timespec="milliseconds")
+        return terms.literal(text.replace("+00:00", "Z"), terms.XSD.dateTime)
 
     @cached_property
     def _languages(self) -> Languages:

@@ -11,6 +11,7 @@ from kg.errors import LimitError
 from kg.limits import out_of_memory
 from kg.settings import MEGABYTE
 from kg.sparql.columnar import writing
+from kg.sparql.columnar.constructing import Template
 from kg.sparql.columnar.planner import Planner
 from kg.sparql.columnar.selection import OversizeError, UncoveredError
 from kg.sparql.columnar.tracing import Trace
@@ -43,6 +44,12 @@ class Execution:
             table = self._selection.table()
         columns = [self._planner.vocabulary.terms(table[name], name[1:]) for name in self._query.variables]
         return pl.DataFrame(columns) if columns else pl.DataFrame(height=table.height)
+
+    def triples(self, template: Template) -> Iterator[pl.DataFrame]:
+        """What a CONSTRUCT template makes of the solutions, in pieces."""
+        with self._running():
+            table = self._selection.table()
+        return template.filled(table, self._planner.vocabulary, self._selection.max_cells)
 
     def count(self) -> int:
         """The number of solutions, which are not kept."""

@@ -7,7 +7,7 @@ from itertools import count
 
 from kg.sparql import tree
 from kg.sparql.columnar import steps
-from kg.sparql.columnar.calculator import Calculator
+from kg.sparql.columnar.calculator import SHUFFLE, Calculator
 from kg.sparql.columnar.selection import Selection, UncoveredError, assigned
 from kg.sparql.columnar.steps import Alternatives, Block, Chain, Given, Stage
 from kg.sparql.columnar.tracing import Trace
@@ -20,7 +20,7 @@ from kg.store import joins, paths
 from kg.store.joins import Slot, Step
 from kg.store.tables import Table
 
-_VARYING = frozenset({"RAND", "NOW", "UUID", "STRUUID", "BNODE"})
+_VARYING = frozenset({"RAND", "UUID", "STRUUID", "BNODE"})
 _NONE: frozenset[str] = frozenset()
 
 
@@ -51,7 +51,8 @@ class Planner:
         where = self._group(Group((query.where, query.values)) if query.values else query.where, graph)
         needed = frozenset(query.variables)
         if has_clauses:
-            needed = self._expression((query.projection, query.group_by, query.having, query.order_by), graph)
+            keys = tuple(key for key in query.order_by if key.expression != SHUFFLE)
+            needed = self._expression((query.projection, query.group_by, query.having, keys), graph)
         return Selection(query, where.step, needed, is_grouped, self.calculator, self._max_cells, self._trace)
 
     def _group(self, group: Group, graph: str | None, *, correlated: bool = False) -> Part:

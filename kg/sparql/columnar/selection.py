@@ -8,7 +8,7 @@ import numpy as np
 from kg.sparql import tree
 from kg.sparql.columnar import ordering
 from kg.sparql.columnar.aggregates import Groups, aggregate
-from kg.sparql.columnar.calculator import Calculator, column_name
+from kg.sparql.columnar.calculator import SHUFFLE, Calculator, column_name
 from kg.sparql.columnar.operands import Computed, Numbers
 from kg.sparql.columnar.steps import FIRST_PIECE
 from kg.sparql.columnar.tracing import Trace
@@ -89,7 +89,8 @@ class Selection:
             pieces = (piece.select(sorted(self.needed)) for piece in pieces)
         if query.order_by:
             computed = [item.variable for item in query.projection if isinstance(item, Bind)]
-            shrink = None if enough is None else lambda table: self._sorted(table, enough).without(computed)
+            needs_all = enough is None or any(key.expression == SHUFFLE for key in query.order_by)  # a fair draw
+            shrink = None if needs_all else lambda table: self._sorted(table, enough).without(computed)
             table = self.trace.note("sort", self._sorted(self._collected(pieces, shrink, unavoidable=True), enough))
             return [table.select(query.variables)]
         pieces = (self._assigned(piece).select(query.variables) for piece in pieces)

@@ -1,0 +1,33 @@
+"""CSV results that a spreadsheet opens without running any of them."""
+
+import re
+from typing import IO
+
+_SUSPECT = re.compile(rb'[-=+@\t](?<![^\s,"].)|\r(?<="\r)(?<![^,\n]"\r)')
+_CELL = re.compile(rb'"(?:[^"]++|"")*+"|[^,\r\n]++')
+_FORMULA = re.compile(rb"(?![-+](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\Z)\s*[-=+@]|[\t\r]")
+
+
+class SheetOutput:
+    """Passes CSV on, with an apostrophe before each cell that would be taken for a formula. Numbers stay numbers."""
+
+    def __init__(self, out: IO[bytes]) -> None:
+        self._out, self.flush = out, out.flush
+        self._held = bytearray()  # the start of a row
+        self._quotes = 0
+
+    def write(self, data: bytes) -> int:
+        self._quotes += data.count(b'"')
+        end = data.rfind(b"\n") + 1
+        if not end or (self._quotes - data.count(b'"', end)) % 2:
+            self._held += data
+        else:
+            rows, self._held = bytes(self._held) + data[:end], bytearray(data[end:])
+            self._out.write(_CELL.sub(_as_text, rows) if _SUSPECT.search(rows) else rows)
+        return len(data)
+
+
+def _as_text(match: re.Match[bytes]) -> bytes:
+    cell = match[0]
+    start = cell.startswith(b'"')
+    return cell[:start] + b"'" + cell[start:] if _FORMULA.match(cell, start) else cell
