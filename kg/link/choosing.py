@@ -52,6 +52,10 @@ class Choice:
     def doubtful(self) -> bool:
         return all(spot.doubtful for spot in self.spots)
 
+    @property
+    def stands(self) -> bool:
+        return self.supported or not self.doubtful
+
 
 @dataclass(frozen=True)
 class Chooser:
@@ -146,6 +150,9 @@ class Chooser:
                 choice.supported = any(
                     ties[other] and start - choice.spots[0].end < _NEAR / 2 for start, other in following
                 )
+        standing = np.array([choice.stands for choice in choices])
+        for number, choice in enumerate(choices):
+            choice.supported |= choice.fits[choice.winner].is_surname and bool((standing & direct[number]).any())
 
 
 def _passages(spots: list[Spot]) -> Iterator[list[Spot]]:
@@ -178,7 +185,7 @@ def _grouped(text: str, spots: list[Spot]) -> list[Choice]:
     latest: dict[str, Choice] = {}
     qualifiers: dict[str, dict[str, Choice]] = {}
     for spot, following in zip(spots, [*spots[1:], None], strict=True):
-        name = spot.name.lower() if len(spot.name) > 4 and not spot.fits[0].proper else spot.name
+        name = spot.name.lower() if len(spot.name) > 4 and not any(fit.proper for fit in spot.fits) else spot.name
         name += f"|{spot.cue}"
         choice = latest.get(name)
         if following and len(spot.fits) > 1 and _qualifies(text, spot, following):

@@ -19,6 +19,8 @@ _POPULARITY = "population(total)?|p1082|popularity|pagerank|sitelinks|(page)?vie
 _REPLACED_BY = "iao_0100001|(is|term)?_?replaced_?by|superseded_?by"
 _ADJECTIVE = "(has_relational_)?adjective|ubprop_0000007|demonym|p1549"
 _WITHIN = "broader(transitive)?|parentfeature|(is)?_?part_?of|containedinplace"
+_GIVEN_NAME, _FAMILY_NAME = "(given|first)[_-]?name|forename", "(family|last)[_-]?name|surname"
+_PERSON = r"[/#_](?i:person|human)>$|/entity/Q5>$"
 _CONCEPTS = (OWL.Class, RDFS.Class, SKOS.Concept)
 _MACHINERY = (
     *(OWL.Ontology, RDF.Property, OWL.ObjectProperty, OWL.DatatypeProperty, OWL.AnnotationProperty),
@@ -35,7 +37,8 @@ def entity_tables(atlas: Atlas, popularity: Term | None) -> Tables:
     snapshot = atlas.snapshot
     table = name_table(snapshot)
     linkable = _linkable(snapshot)
-    names = _current(snapshot, _names(snapshot, table, linkable))
+    full_names = _full_names(snapshot, linkable)
+    names = _current(snapshot, pl.concat([_names(snapshot, table, linkable), full_names]))
     links = _links(atlas)
     renown, stated = _popularity(snapshot, links, popularity)
     named = _marks(snapshot, names["entity"])
@@ -51,6 +54,7 @@ def entity_tables(atlas: Atlas, popularity: Term | None) -> Tables:
             "measured": named & stated,
             "prominent": named & (renown >= least if (renown[named] == least).sum() < _PROMINENT else renown > least),
             "proper": named & _proper(snapshot, names, classes),
+            "person": _people(snapshot) | _marks(snapshot, full_names["entity"]),
             "general": _general(snapshot),
             "type": classes,
         }
@@ -134,6 +138,26 @@ def _names(snapshot: Snapshot, table: pl.DataFrame, linkable: Array) -> pl.DataF
             language=pl.col("language").str.extract("^([a-z]+)"),
         )
     )
+
+
+def _full_names(snapshot: Snapshot, linkable: Array) -> pl.DataFrame:
+    """A given name and a family name make a name together."""
+
+    def values(pattern: str) -> pl.DataFrame:
+        stated = snapshot.decode(snapshot.match(p=id_series(_properties(snapshot, pattern))), ["o"])
+        stated = stated.filter(pl.Series(linkable[stated["s"].to_numpy()]), pl.col("o").str.starts_with('"'))
+        return stated.group_by(entity="s").agg(text=columns.lexical(pl.col("o")).min())
+
+    both = values(_GIVEN_NAME).join(values(_FAMILY_NAME), on="entity")
+    text = pl.concat_str("text", "text_right", separator=" ")
+    return both.select("entity", text, kind=pl.lit("label"), language=pl.lit(None, pl.String))
+
+
+def _people(snapshot: Snapshot) -> Array:
+    """Marks the instances of a class that is called Person, or of a kind of one."""
+    classes = pl.concat([snapshot.pairs(predicate)["o"].unique() for predicate in (RDF.type, RDFS.subClassOf)])
+    classes = snapshot.terms.decode(classes)
+    return members(snapshot, tuple(classes.filter(classes.str.contains(_PERSON))))
 
 
 def _current(snapshot: Snapshot, names: pl.DataFrame) -> pl.DataFrame:

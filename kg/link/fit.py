@@ -20,6 +20,7 @@ KINDS = {
     "related": 0.7,
     "broad": 0.65,
     "headless": 0.55,
+    "surname": 0.55,
 }
 """How much each kind of name counts."""
 FORMS = {"exact": 1.0, "inflected": 0.97, "demonym": 0.95, "adjectival": 0.8, "reworded": 0.8}
@@ -41,6 +42,10 @@ class Fit(NamedTuple):
     match: str
     proper: bool
     prominent: bool = False
+
+    @property
+    def is_surname(self) -> bool:
+        return self.match.startswith("surname")
 
 
 class Phrase(NamedTuple):
@@ -83,6 +88,8 @@ def fit(said: Phrase, name: Name, language: Language, caseless: bool) -> Fit | N
     known = phrase(name.text)
     if not said.signs <= known.signs or ("+" in known.signs and "+" not in said.signs and name.text[-1] != "+"):
         return None
+    if len(known.text) < 5 and not name.proper and "ñ" in said.text.lower() and "ñ" not in known.text.lower():
+        return None  # "año" is not "ano"
     form = "exact" if said.words == known.words else None
     form = form or (_proper_form if name.proper else _common_form)(said, known, name, language)
     if form is None or (name.foreign and form not in ("exact", "inflected")):
@@ -190,7 +197,7 @@ def _case(said: Phrase, known: Phrase, name: Name, form: str, language: Language
 def _ceiling(said: Phrase, known: Phrase, name: Name, form: str, language: Language) -> float:
     """The most that a single word can be trusted. The larger the graph, the likelier a match is mere chance."""
     word = said.words[0]
-    if word.isdigit() or len(word) < 2 or (word in language.grammar and not said.is_acronym):
+    if word.isdigit() or (len(word) < 2 and not said.signs) or (word in language.grammar and not said.is_acronym):
         return 0.2
     everyday = language.is_common(word)
     if known.is_acronym:
@@ -209,6 +216,7 @@ def _ceiling(said: Phrase, known: Phrase, name: Name, form: str, language: Langu
     elif name.kind == "related":
         trusted = not (everyday or word.endswith(language.process_endings) or form == "adjectival")
     else:
-        trusted = len(word) > 2 and name.kind != "broad" and not (everyday and name.foreign)
+        marked = name.kind == "label" and said.text == known.text and not said.text.islower()  # "C#", "Go", "pH"
+        trusted = (len(word) > 2 or marked) and name.kind != "broad" and not (everyday and name.foreign)
         trusted = trusted and not (everyday and name.crowded and name.kind != "label")
     return 1.0 if trusted else _WEAK

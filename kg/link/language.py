@@ -9,8 +9,10 @@ from importlib.resources import files
 from kg.text.folding import fold
 from kg.text.tokens import word_set
 
-WORD = re.compile(r"([^\W_]+(?:[\u0300-\u036f]+[^\W_]*)*)")
+WORD = re.compile(r"([^\W_]+(?:[\u00ad\u0300-\u036f]+[^\W_]*)*)")
 """A run of letters and digits. It is a group, so that splitting a text keeps the words."""
+BROKEN = re.compile(r"-\r?\n[ \t]*(?=\w)")
+"""A hyphen at the end of a line, which may stand inside a word."""
 _SHORTEST_ROOT = 4
 _MEMO = 200_000
 
@@ -46,10 +48,13 @@ class Language:
         self.vague = word_set(data["vague"])
         self.titles = word_set(data["titles"])
         self.conjunctions = word_set(data["conjunctions"])
+        self.conjunction: str = data["conjunctions"].split()[0]
+        """What an ampersand stands for."""
         self.particles = word_set(data["particles"])
         self.prefixes = word_set(data["prefixes"])
         self._hyphenated = re.compile(rf"(?i)\b({'|'.join(sorted(self.prefixes))})-")
         self.optional_heads: list[str] = data["optional_heads"].split()
+        self.legal_forms: list[list[str]] = data["legal_forms"]
         self.agent_endings = tuple(data["agent_endings"].split())
         self.process_endings = tuple(data["process_endings"].split())
         self.capital_demonyms: bool = data["capital_demonyms"]
@@ -78,8 +83,8 @@ class Language:
         return self._spellings(word)
 
     def joined(self, text: str) -> str:
-        """A text, as written, without the hyphens that follow prefixes."""
-        return self._hyphenated.sub(r"\1", text)
+        """A text, as written, without the hyphens that follow prefixes or end lines."""
+        return self._hyphenated.sub(r"\1", BROKEN.sub("", text))
 
     def is_common(self, word: str) -> bool:
         return not self.common.isdisjoint(self.singulars(word))

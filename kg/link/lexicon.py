@@ -1,10 +1,13 @@
 """Every name under a key that ignores case, inflection and word order, so that a text's phrases are probed at once."""
 
-from functools import cached_property
+import re
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from rapidfuzz.distance import OSA
 
 from kg.explore.arrays import Array, locate
 from kg.explore.cache import Tables
@@ -16,6 +19,8 @@ _USUAL_HEAD = 25  # so many labels must end in a word, such as "County", before 
 _SHARED_HEAD = 5
 _STYLE = r"^(\p{Lu}\p{Ll}+) (?:of|de) (?:the )?"  # "City of", "Provincia de"
 _CROWD = 2000
+_LONG_WORD = 9  # letters; a shorter word with a slip is too often another word
+_FULL_NAME = r"^(\p{Lu})[\p{L}.'’-]*(?: \p{Lu}[\p{L}.'’-]*){0,2} (\p{Lu}[\p{L}'’-]*\p{Ll}{2})(?: \([^()]*\))?$"
 
 
 class Name(NamedTuple):
@@ -39,6 +44,8 @@ class Lexicon:
         self._keys = tables["keys"]["key"].to_numpy()
         self._names = tables["keys"].select(Name._fields)
         self._words = tables["words"]["code"].to_numpy()
+        self._spellings: dict[str, str] = dict(tables["spellings"].iter_rows())
+        self._meant = lru_cache(100_000)(self._correct)
 
     def holds(self, keys: Array) -> Array:
         """Marks the keys that some name has."""
@@ -47,6 +54,21 @@ class Lexicon:
     def uses(self, codes: Array) -> Array:
         """Marks the words that occur in some name."""
         return locate(self._words, codes)[1]
+
+    def slips(self, words: Iterable[str]) -> dict[str, str]:
+        """The long words that no concept's name has, but for a slip in their middle, and what was meant."""
+        return {word: meant for word in words if len(word) >= _LONG_WORD and (meant := self._meant(word))}
+
+    def _correct(self, written: str) -> str | None:
+        """A letter is missing, extra or out of turn. Another letter makes another word: "hepatoma", "hematoma"."""
+        word = written.lower()
+        alike = self._spellings.get(word[:3] + word[-3:], "").split()
+        near = [
+            known
+            for known in alike
+            if OSA.distance(word, known) == 1 and (len(word) != len(known) or sorted(word) == sorted(known))
+        ]
+        return near[0] if len(near) == 1 and word not in alike else None
 
     def named(self, key: int) -> list[Name]:
         first = int(self._keys.searchsorted(np.uint64(key)))
@@ -68,7 +90,7 @@ def lexicon_tables(tables: Tables, language: Language) -> Tables:
     """The names in `entity_tables`, and the names that follow from them, with their keys."""
     names, entities = tables["names"], tables["entities"]
     names = names.select("entity", "text", "kind", foreign=(pl.col("language") != language.tag).fill_null(False))
-    names = names.hstack(entities.select("proper", "prominent")[names["entity"]])
+    names = names.hstack(entities.select("proper", "prominent", "person", "measured")[names["entity"]])
     article = ~pl.col("proper") & pl.col("text").str.contains(r"^the \w")
     names = names.with_columns(text=pl.when(article).then(pl.col("text").str.slice(4)).otherwise("text"))
     names = pl.concat([_with_broad_heads(names), *_derived(names, language)]).filter(pl.col("text") != "")
@@ -84,7 +106,7 @@ def lexicon_tables(tables: Tables, language: Language) -> Tables:
         )
     )
     texts = names.select(pl.col("text").unique())
-    written = texts["text"].str.extract_all(r"[\p{L}\p{N}][\p{L}\p{N}\u0300-\u036f]*")
+    written = texts["text"].str.extract_all(r"[\p{L}\p{N}][\p{L}\p{N}\u00ad\u0300-\u036f]*")
     every = written.explode().drop_nulls()
     distinct = every.unique()
     codes = pl.Series([language.code(word) for word in distinct], dtype=pl.UInt64)
@@ -93,7 +115,15 @@ def lexicon_tables(tables: Tables, language: Language) -> Tables:
     counts = written.list.len().to_numpy().astype(np.int64)
     ends = np.cumsum(counts)
     texts = texts.with_columns(key=sums[ends] - sums[ends - counts])
+    word = pl.col("text")
+    spellings = (
+        names.filter(~pl.col("proper"))
+        .select(word.str.extract_all(rf"\p{{L}}{{{_LONG_WORD},}}").explode().drop_nulls().str.to_lowercase().unique())
+        .group_by(ends=word.str.head(3) + word.str.tail(3))
+        .agg(word.str.join(" "))
+    )
     return {
+        "spellings": spellings,
         "words": codes.unique().sort().to_frame("code"),
         "keys": names.join(texts, on="text").filter(pl.col("key") != 0).sort("key", "entity", "text", "kind").rechunk(),
     }
@@ -129,7 +159,24 @@ def _derived(names: pl.DataFrame, language: Language) -> list[pl.DataFrame]:
     )
     known = proper.filter("prominent").join(other, left_on=text.str.strip_prefix("The "), right_on="name")
     several = proper.filter("prominent", text.str.contains(r"^\p{Lu}\p{Ll}+(?: (?:\p{Ll}{2,3} )*\p{Lu}\p{Ll}+){1,4}$"))
+    people = proper.filter("person")
+    legal = {
+        tuple(forms): rf"^(.{{3,}}?),? (?:{'|'.join(re.escape(form.rstrip('.')) for form in forms)})\.?$"
+        for forms in language.legal_forms
+    }
+    companies = proper.filter(text.str.contains("|".join(legal.values())))
+    conjunction = f" {language.conjunction} "
     return [
+        rewritten(people, "surname", text.str.replace(_FULL_NAME, "$2")),
+        rewritten(people, "short", text.str.replace(_FULL_NAME, "$1. $2")),
+        *(
+            rewritten(companies, "unqualified", text.str.replace(pattern, f"$1 {form}".strip()))
+            for forms, pattern in legal.items()
+            for form in ("", *forms)
+        ),
+        rewritten(labels, "synonym", text.str.replace_all(" & ", conjunction, literal=True)),
+        rewritten(proper, "synonym", text.str.replace_all(conjunction, " & ", literal=True)),
+        rewritten(proper.clear() if "the" in language.fillers else proper, "synonym", text.str.strip_prefix("The ")),
         rewritten(labels, "unqualified", text.str.replace(r"\s+\([^()]*\)$", "")),
         rewritten(names, pl.col("kind"), text.str.replace_all(rf"(?i)\b({'|'.join(language.prefixes)})-", "$1")),
         *(
@@ -146,7 +193,9 @@ def _derived(names: pl.DataFrame, language: Language) -> list[pl.DataFrame]:
         rewritten(proper, "unqualified", text.str.replace(r"^(\p{Lu}\p{Ll}+) (?:\p{Lu}\. ?)+ (\p{Lu})", "$1 $2")),
         rewritten(styled, "short", text.str.replace(_STYLE, "")),
         rewritten(headed, "short", text.str.replace(r"\s+\p{L}+$", "")),
-        rewritten(several, "initials", text.str.replace_all(r"\P{Lu}", "")),
+        rewritten(several, "initials", text.str.replace_all(r"\P{Lu}", "")).filter(
+            (text.str.len_chars() > 2) | (~pl.col("person") & (pl.col("measured") | (proper.height <= _CROWD)))
+        ),
         known.with_columns(text="alias", kind=pl.lit("other name"), foreign=False).select(names.columns),
         # "photoreceptor cell" is "photoreceptor" where so many labels end in "cell" that it goes without saying.
         rewritten(

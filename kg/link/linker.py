@@ -20,7 +20,14 @@ from kg.link.lessons import Lessons
 from kg.link.lexicon import Lexicon, lexicon_tables
 from kg.link.options import Options
 from kg.link.page import Page, Spot
-from kg.link.proper import dotted_spots, doubt_everyday_words, with_repeats, with_unknown_names
+from kg.link.proper import (
+    dotted_spots,
+    doubt_everyday_words,
+    part_namesakes,
+    with_repeats,
+    with_surnames_judged,
+    with_unknown_names,
+)
 from kg.link.relatedness import Relatedness
 from kg.link.reporting import Reporter, unknown_name, with_status
 from kg.link.results import LinkedDocument
@@ -28,8 +35,9 @@ from kg.link.spotting import Spotter, without_overlaps, without_repeats
 from kg.text.documents import Document
 from kg.text.language import guess_language
 
-FORMAT = 6
+FORMAT = 7
 """Raised whenever a change to the code alters the tables that are kept on disk."""
+_SOME = 0.05  # a smaller share of proper names is an ontology's contributors and the like
 
 
 @dataclass(frozen=True)
@@ -63,7 +71,9 @@ class Linker:
         if not self._scope.any():
             where = "under that" if options.under else "of the graph"
             raise InputError(f"there is nothing to link to: no resource {where} has a name")
-        self._has_proper_names = bool((self._scope & self._entities["proper"]).any())
+        proper_share = float(self._entities["proper"][self._scope].mean())
+        self._has_proper_names = proper_share > 0
+        self._reports_unknown = proper_share >= _SOME if options.unknown is None else options.unknown
         self._reader = lru_cache(None)(self._make_reader)
         self._reporter = Reporter(atlas, options, self._entities, self._relatedness)
 
@@ -99,10 +109,11 @@ class Linker:
         reader = self._reader(page.language.tag)
         spots = self._given(document, page, reader) if self.options.given_spans else self._spotted(page, reader)
         choices = list(reader.chooser.choices(page.text, [spot for spot in spots if spot.fits]))
-        choices = [choice for choice in choices if not choice.doubtful or choice.supported]
+        unknown = [spot for spot in spots if not spot.fits]
+        unknown += (spot for choice in choices if not choice.stands for spot in choice.spots if spot.fits[0].is_surname)
         mentions = [
-            *self._reporter.mentions(page, choices),
-            *(unknown_name(page, spot) for spot in spots if not spot.fits),
+            *self._reporter.mentions(page, [choice for choice in choices if choice.stands]),
+            *(unknown_name(page, spot) for spot in unknown),
         ]
         if not (self.options.given_spans or self._reports_unknown):
             mentions = [mention for mention in mentions if mention.iri]
@@ -110,10 +121,6 @@ class Linker:
         if self.options.negation:
             mentions = with_status(page, mentions)
         return LinkedDocument(document, tuple(mentions), page.language.tag)
-
-    @property
-    def _reports_unknown(self) -> bool:
-        return self._has_proper_names if self.options.unknown is None else self.options.unknown
 
     def _kept(self, name: str, build: Callable[[], Tables]) -> Tables:
         snapshot, key = self.atlas.snapshot, f"{self._key} {name}"
@@ -158,6 +165,8 @@ class Linker:
     def _spotted(self, page: Page, reader: _Reader) -> list[Spot]:
         spots = reader.spotter.spots(page)
         if self._has_proper_names:
+            spots = with_surnames_judged(page, spots)
+            part_namesakes(page, spots)
             doubt_everyday_words(page, [spot for spot in spots if not self.lessons.knows(spot.name)])
             spots += dotted_spots(page, reader.candidates)
         outer = without_overlaps(spots, len(page.text))
@@ -165,7 +174,7 @@ class Linker:
         if self.options.overlaps:
             taken = set(map(id, outer))
             nested = [spot for spot in spots if id(spot) not in taken and not spot.doubtful]
-            nested = without_repeats(outer, nested)
+            nested = without_repeats(page, outer, nested)
             nested += reader.spotter.coordinated(page, spots)
         if (self._has_proper_names or self.options.unknown) and not page.caseless:
             outer = without_overlaps(with_unknown_names(page, outer, reader.candidates), len(page.text))

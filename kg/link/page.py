@@ -10,7 +10,7 @@ import numpy as np
 
 from kg.link.abbreviations import definitions
 from kg.link.fit import Fit
-from kg.link.language import WORD, Language
+from kg.link.language import BROKEN, WORD, Language
 
 OPENING = "."
 """The cue of an everyday word that opens a sentence, where its capital says nothing."""
@@ -65,12 +65,16 @@ class Page:
         return bool(_OPENS_SENTENCE.search(before if start <= 8 else "x" + before))
 
     @property
-    def prefixed(self) -> list[int]:
-        """The words that are a prefix with a hyphen."""
+    def hyphenated(self) -> list[int]:
+        """The words that may be one with the next: a prefix with a hyphen, or a word broken at the end of a line."""
         spellings = (spelling for prefix in self.language.prefixes for spelling in (prefix, prefix.title()))
         numbers = [self.vocabulary[word] for word in spellings if word in self.vocabulary]
         places = np.flatnonzero(np.isin(self.numbers[:-1], numbers)).tolist() if numbers else []
-        return [at for at in places if self.gaps[at + 1] == "-"]
+        broken = (self.word_at(found.start()) for found in BROKEN.finditer(self.text))
+        return [
+            *(at for at in places if self.gaps[at + 1] == "-"),
+            *(at for at in broken if 0 <= at < len(self.words) - 1 and BROKEN.match(self.text, self.ends[at])),
+        ]
 
     def word_at(self, offset: int) -> int:
         """The index of the word that holds an offset."""

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from kg.explore.arrays import Array
 from kg.link.candidates import Candidates
-from kg.link.fit import phrase
+from kg.link.fit import SURE, phrase
 from kg.link.page import OPENING, Page, Spot
 from kg.text.folding import fold
 
 _DOTTED = re.compile(r"(?<![\w.])(?:(?:[A-Z]\. ?)?[A-Z][a-z]{1,4}\.|(?:[A-Z]\.){2,4})(?!\w)")
 _LONGEST_RUN = 8
+_UNLIKE = 0.7
 
 
 def dotted_spots(page: Page, candidates: Candidates) -> Iterator[Spot]:
@@ -34,6 +35,7 @@ def doubt_everyday_words(page: Page, spots: list[Spot]) -> None:
         said = phrase(spot.name)
         if (
             spot.fits[0].proper
+            and all(fit.proper for fit in spot.fits if fit.quality >= SURE)
             and not spot.doubtful
             and not _is_people(spot)
             and not (said.is_acronym and len(spot.name) < 4)
@@ -41,8 +43,36 @@ def doubt_everyday_words(page: Page, spots: list[Spot]) -> None:
             telling = [word for word in said.words if word not in page.language.grammar]
             if len(telling) <= 1 and (len(said.words) == 1 or page.opens_sentence(spot.start) or page.caseless):
                 spot.doubtful = all(_is_everyday(page, word) for word in telling)
-        if spot.doubtful and page.opens_sentence(spot.start):
+        if spot.doubtful and page.opens_sentence(spot.start) and not spot.fits[0].is_surname:
             spot.cue = OPENING
+
+
+def part_namesakes(page: Page, spots: list[Spot]) -> None:
+    """Where a concept and a proper name share a word: "Apple" is the company, unless it opens a sentence."""
+    for spot in spots:
+        if spot.name.istitle() and len({fit.proper for fit in spot.fits if fit.quality >= SURE}) == 2:
+            opening = page.opens_sentence(spot.start)
+            if opening and not _is_everyday(page, fold(spot.name)):
+                continue
+            fits = (
+                fit._replace(quality=fit.quality * _UNLIKE) if (fit.proper if opening else fit.name.islower()) else fit
+                for fit in spot.fits
+            )
+            spot.fits = tuple(sorted(fits, key=lambda fit: -fit.quality))
+
+
+def with_surnames_judged(page: Page, spots: list[Spot]) -> list[Spot]:
+    """A surname is sure after a title, and no candidate as an everyday word or beside another capitalised word."""
+    for spot in spots:
+        if surnames := tuple(fit for fit in spot.fits if fit.is_surname):
+            at = page.word_at(spot.start)
+            before = at > 0 and page.words[at - 1][0].isupper() and _joins(page, at - 1, at)
+            after = at + 1 < len(page.words) and page.words[at + 1][0].isupper() and _joins(page, at, at + 1)
+            if before and not after and fold(page.words[at - 1]) in page.language.titles:
+                spot.fits, spot.doubtful = surnames, False
+            elif before or after or page.caseless or _is_everyday(page, fold(spot.name)):
+                spot.fits = tuple(fit for fit in spot.fits if not fit.is_surname)
+    return [spot for spot in spots if spot.fits]
 
 
 def _is_people(spot: Spot) -> bool:
@@ -70,7 +100,7 @@ def with_unknown_names(page: Page, spots: list[Spot], candidates: Candidates) ->
         start, end = page.starts[run[0]], page.ends[run[-1]]
         inside = [spot for at in run for spot in starting.get(page.starts[at], ())]
         whole = [spot for spot in inside if spot.start == start and spot.end >= end]
-        if whole and not (titled and len(run) == 1 and whole[0].fits[0].proper and not _famous(whole[0])):
+        if whole and not (titled and len(run) == 1 and _may_be_another(whole[0])):
             continue
         if not _is_one_name(page, run, inside, covered, titled):
             continue
@@ -150,5 +180,7 @@ def with_repeats(page: Page, spots: list[Spot], entities: dict[str, Array]) -> l
     return repeated
 
 
-def _famous(spot: Spot) -> bool:
-    return any(fit.prominent and fit.match == "label" for fit in spot.fits)
+def _may_be_another(spot: Spot) -> bool:
+    """Whether a name after a title is likelier an unknown person's than the graph's."""
+    known = any(fit.is_surname or (fit.prominent and fit.match == "label") for fit in spot.fits)
+    return spot.fits[0].proper and not known

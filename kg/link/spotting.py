@@ -1,5 +1,6 @@
 """Finding the stretches of a text that match a name, in time linear in its length."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
@@ -13,8 +14,10 @@ from kg.link.lexicon import LONGEST_NAME
 from kg.link.page import Page, Spot
 
 _WEAKEST = 0.45
-_LONGEST_LIST, _AROUND = 6, 5
+_LONGEST_LIST, _LONGEST_MEMBER, _AROUND = 6, 3, 5
 _CLOSING_SIGNS = ".!?+#)'’"
+_TELLING_SIGNS = re.compile(r"[+#]+(?!\w)")
+_SLIP = 0.8
 
 
 class Spotter:
@@ -40,21 +43,39 @@ class Spotter:
 
     def matches(self, page: Page) -> Iterator[Spot]:
         """Every stretch that has a candidate, however poor."""
-        text, exact = page.text, self._candidates.exact
-        for first, last in self._probe(page):
-            start, end = page.starts[first], page.ends[last]
-            name = words = text[start:end]
-            if page.long_forms and not page.long_forms.keys().isdisjoint(page.words[first : last + 1]):
-                if words.count("(") != words.count(")"):
-                    continue
-                name = page.spelt_out(words)
-            found = exact(name, page.caseless)
-            if not found and name != words and first < last:
-                name, found = words, exact(words, page.caseless)
-            if not found and "-" in name:
-                found = exact(self._language.joined(name), page.caseless)
+        codes = np.fromiter(map(self._language.code, page.vocabulary), np.uint64, len(page.vocabulary))
+        used = (codes == 0) | self._candidates.lexicon.uses(codes) | locate(self._taught_words, codes)[1]
+        slips = self._candidates.lexicon.slips(page.vocabulary)
+        for word, meant in slips.items():
+            if not used[number := page.vocabulary[word]]:
+                codes[number], used[number] = self._language.code(meant), True
+        for first, last in self._probe(page, codes, used):
+            name, found = self._look_up(page, first, last, slips)
             if found and not _inside_token(page, first, last):
-                yield Spot(start, _closed(text, end, found[0]), name, found)
+                yield Spot(*_with_signs(page.text, page.starts[first], page.ends[last], found[0]), name, found)
+
+    def _look_up(self, page: Page, first: int, last: int, slips: dict[str, str]) -> tuple[str, tuple[Fit, ...]]:
+        """A run of words in the first of its readings that is a name, and its candidates."""
+        exact, end = self._candidates.exact, page.ends[last]
+        name = words = page.text[page.starts[first] : end]
+        if signs := _TELLING_SIGNS.match(page.text, end):  # "C#" is not "C++"
+            signed = exact(words + signs[0], page.caseless)
+            if found := tuple(fit for fit in signed if fit.name[len(fit.name.rstrip("+#")) :] == signs[0]):
+                return words + signs[0], found
+        if page.long_forms and not page.long_forms.keys().isdisjoint(page.words[first : last + 1]):
+            if words.count("(") != words.count(")"):
+                return name, ()
+            name = page.spelt_out(words)
+        found = exact(name, page.caseless)
+        if not found and name != words and first < last:
+            name, found = words, exact(words, page.caseless)
+        if not found and "-" in name:
+            name = self._language.joined(name)
+            found = exact(name, page.caseless)
+        if not found and slips and not slips.keys().isdisjoint(page.words[first : last + 1]):
+            meant = exact(WORD.sub(lambda word: slips.get(word[0], word[0]), name), page.caseless)
+            found = tuple(fit._replace(quality=fit.quality * _SLIP, match="near spelling") for fit in meant)
+        return name, found
 
     def coordinated(self, page: Page, spots: list[Spot]) -> Iterator[Spot]:
         """The other names in a list that shares words: palmar pits in "palmar and plantar pits"."""
@@ -64,28 +85,32 @@ class Spotter:
             last = first + len(parts) - 1
             if len(parts) < 2 or last >= len(page.words) or page.ends[last] != spot.end:
                 continue
-            guesses = [
-                (at, last, [page.words[at], *parts[kept:]])
+            members = [
+                [
+                    (begin, last, [*page.words[begin : at + 1], *parts[kept:]])
+                    for kept in range(1, len(parts))
+                    for begin in range(max(0, at - _LONGEST_MEMBER + 1), at + 1)
+                    if all(gap in (" ", "-") for gap in page.gaps[begin + 1 : at + 1])
+                ]
                 for at in _listed(page, first, -1)
-                for kept in {1, len(parts) - 1}
             ]
-            guesses += [
-                (first, at, [*parts[:-1], page.words[at]])
+            members += [
+                [(first, at, [*parts[:-1], page.words[at]])]
                 for at in _listed(page, last, 1)
                 if not self._language.is_adjective(page.words[at])
             ]
-            for begin, stop, guess in guesses:
-                found = self._candidates.exact(" ".join(guess), page.caseless)
-                if found and found[0].quality >= SURE and not found[0].proper and found != spot.fits:
-                    yield Spot(page.starts[begin], page.ends[stop], " ".join(guess), found)
+            for guesses in members:
+                for begin, stop, guess in sorted(guesses, key=lambda guess: -len(guess[2])):
+                    found = self._candidates.exact(" ".join(guess), page.caseless)
+                    if found and found[0].quality >= SURE and not found[0].proper and found != spot.fits:
+                        yield Spot(page.starts[begin], page.ends[stop], " ".join(guess), found)
+                        break
 
-    def _probe(self, page: Page) -> list[tuple[int, int]]:
-        """The first and last word of each run whose key is a name's."""
-        codes = np.fromiter(map(self._language.code, page.vocabulary), np.uint64, len(page.vocabulary))
-        used = (codes == 0) | self._candidates.lexicon.uses(codes) | locate(self._taught_words, codes)[1]
+    def _probe(self, page: Page, codes: Array, used: Array) -> list[tuple[int, int]]:
+        """The first and last word of each run whose key is a name's. The arrays run parallel to the vocabulary."""
         plain = codes[page.numbers]
         found = self._runs(plain, used[page.numbers])
-        for at in page.prefixed:
+        for at in page.hyphenated:
             found += self._joined(page, plain, at)
         if page.long_forms:
             short = np.zeros(len(codes), dtype=bool)
@@ -155,18 +180,21 @@ def _listed(page: Page, at: int, step: int) -> Iterator[int]:
 
 
 def _inside_token(page: Page, first: int, last: int) -> bool:
-    """Whether the words are a piece of an address, a file name or a contraction."""
+    """Whether the words are a piece of an address, a file name, a contraction or their own opposite."""
     before, after = page.gaps[first], page.gaps[last + 1]
+    if first and before in ("-", " ") and page.words[first - 1].lower() == "non":
+        return True  # "non-alcoholic fatty liver"
     if first and before in ("@", "_", "://", ".") and page.words[first].islower():
         return True
     following = page.words[last + 1] if last + 1 < len(page.words) else ""
     return after in ("@", "_") or (after == "." and following.islower()) or (after in ("'", "’") and following == "t")
 
 
-def _closed(text: str, end: int, best: Fit) -> int:
-    """The end of a match, with the signs that close the name itself, as in "Help!" or "C++"."""
+def _with_signs(text: str, start: int, end: int, best: Fit) -> tuple[int, int]:
+    """The span of a match, with the signs that open or close the name itself, as in ".NET", "Help!" or "C++"."""
+    start -= best.name[0] in ".#@¡¿" and text.endswith(best.name[0], 0, start)
     signs = best.name[len(best.name.rstrip(_CLOSING_SIGNS)) :]
-    return end + len(signs) if signs and text.startswith(signs, end) else end
+    return start, end + len(signs) if signs and text.startswith(signs, end) else end
 
 
 def without_overlaps(spots: list[Spot], size: int) -> list[Spot]:
@@ -183,12 +211,14 @@ def without_overlaps(spots: list[Spot], size: int) -> list[Spot]:
     return sorted(kept, key=lambda spot: spot.start)
 
 
-def without_repeats(outer: list[Spot], nested: list[Spot]) -> list[Spot]:
-    """The nested spots that add something: not those whose best candidate is that of the spot around them."""
+def without_repeats(page: Page, outer: list[Spot], nested: list[Spot]) -> list[Spot]:
+    """The nested spots that add something: not a piece of a word, nor the same entity as the spot around them."""
+    pieces = {page.starts[at + 1] for at in page.hyphenated}
     starts = [spot.start for spot in outer]
 
     def repeats(spot: Spot) -> bool:
         around = outer[max(0, bisect_right(starts, spot.start) - 1)]
-        return around.end > spot.start and around.fits[0].entity == spot.fits[0].entity
+        same = spot.start in pieces or around.fits[0].entity == spot.fits[0].entity
+        return around.end > spot.start and same
 
     return [spot for spot in nested if not repeats(spot)]

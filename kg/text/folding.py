@@ -11,11 +11,11 @@ if TYPE_CHECKING:
 
 # Letters and signs that Unicode does not decompose. Final sigma goes too, as lower-casing it depends on its neighbours.
 _PLAIN = {"ß": "ss", "æ": "ae", "œ": "oe", "þ": "th"} | dict(zip("øłđðıς’‘“”‐–—−", "olddiσ''\"\"----", strict=True))
-_TRANSLATION = str.maketrans(_PLAIN) | dict.fromkeys(range(0x300, 0x370))
+_TRANSLATION = str.maketrans(_PLAIN) | dict.fromkeys([0xAD, *range(0x300, 0x370)])
 
 
 def fold(text: str) -> str:
-    """Lower case without accents. The length may change, so take offsets from tokens.
+    """Lower case without accents or soft hyphens. The length may change, so take offsets from tokens.
 
     >>> fold("Ningún Œdema")
     'ningun oedema'
@@ -28,7 +28,7 @@ def fold(text: str) -> str:
 def fold_column(column: "pl.Expr") -> "pl.Expr":
     """`fold` as a Polars expression."""
     lowered = column.str.normalize("NFKD").str.to_lowercase()
-    return lowered.str.replace_all("[\u0300-\u036f]", "").str.replace_many(_PLAIN)
+    return lowered.str.replace_all("[\u00ad\u0300-\u036f]", "").str.replace_many(_PLAIN)
 
 
 @lru_cache(maxsize=50_000)
