@@ -6,13 +6,12 @@ from dataclasses import replace
 
 from kg.explore.arrays import Array
 from kg.link.candidates import Candidates
-from kg.link.fit import SURE, phrase
+from kg.link.fit import SURE, Fit, phrase
 from kg.link.page import OPENING, Page, Spot
 from kg.text.folding import fold
 
 _DOTTED = re.compile(r"(?<![\w.])(?:(?:[A-Z]\. ?)?[A-Z][a-z]{1,4}\.|(?:[A-Z]\.){2,4})(?!\w)")
 _LONGEST_RUN = 8
-_UNLIKE = 0.7
 
 
 def dotted_spots(page: Page, candidates: Candidates) -> Iterator[Spot]:
@@ -52,13 +51,12 @@ def part_namesakes(page: Page, spots: list[Spot]) -> None:
     for spot in spots:
         if spot.name.istitle() and len({fit.proper for fit in spot.fits if fit.quality >= SURE}) == 2:
             opening = page.opens_sentence(spot.start)
-            if opening and not _is_everyday(page, fold(spot.name)):
-                continue
-            fits = (
-                fit._replace(quality=fit.quality * _UNLIKE) if (fit.proper if opening else fit.name.islower()) else fit
-                for fit in spot.fits
-            )
-            spot.fits = tuple(sorted(fits, key=lambda fit: -fit.quality))
+            if not opening or _is_everyday(page, fold(spot.name)):
+                spot.fits = tuple(fit for fit in spot.fits if not (fit.proper if opening else _is_plain(fit)))
+
+
+def _is_plain(fit: Fit) -> bool:
+    return not fit.proper and fit.name.islower()
 
 
 def with_surnames_judged(page: Page, spots: list[Spot]) -> list[Spot]:
