@@ -166,8 +166,8 @@ class Linker:
         spots = reader.spotter.spots(page)
         if self._has_proper_names:
             spots = with_surnames_judged(page, spots)
-            part_namesakes(page, spots)
             doubt_everyday_words(page, [spot for spot in spots if not self.lessons.knows(spot.name)])
+            part_namesakes(page, spots)
             spots += dotted_spots(page, reader.candidates)
         outer = without_overlaps(spots, len(page.text))
         nested = []
