@@ -81,6 +81,7 @@ class Holding:
             identity = f"{self.graph} {one.released} {one.version} {one.digest}"
             node = SYSTEM[f"submission:{blake2b(identity.encode(), digest_size=10).hexdigest()}"]
             yield self.graph, OL.submission, node
+            yield node, RDF.type, OL.Submission
             if one == self.current:
                 yield self.graph, OL.currentSubmission, node
             for predicate, value in ((OL.released, one.released), (OL.version, one.version), (OL.digest, one.digest)):
