@@ -1,11 +1,11 @@
-"""Lint, format and diff of documents that the caller sends, and editing a term with its impact shown first."""
+"""Lint, test, format and diff of what the caller sends or the store holds, and editing a term, with its impact."""
 
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from kg import KnowledgeGraph
+from kg import InputError, KnowledgeGraph
 
 from ..access import Graph, Workers, Writer
 
@@ -20,8 +20,17 @@ class OntologyText(_Request):
     text: str = Field(description="An ontology in any syntax that is read.")
 
 
-class LintRequest(OntologyText):
-    skip: list[str] = Field([], description="Rules to leave out.")
+class _Checked(_Request):
+    text: str | None = Field(None, description="An ontology in any syntax that is read. Default: the store's.")
+    ontology: str | None = Field(None, description="In place of `text`, the name or IRI of a library ontology.")
+    skip: list[str] = Field([], description="Lint rules to leave out.")
+
+
+class OntologyTestRequest(_Checked):
+    questions: dict[str, str] = Field({}, description="SPARQL queries by name: ASK, or with an `# expect:` line.")
+
+
+class LintRequest(_Checked):
     namespaces: list[str] = Field([], description="Check the terms that start so. Default: from the ontology's IRI.")
 
 
@@ -69,6 +78,19 @@ class LintResponse(BaseModel):
     summary: str
     findings: list[LintFinding]
     notes: list[str]
+
+
+class OntologyTestOutcome(BaseModel):
+    kind: Literal["lint", "consistency", "shapes", "question"]
+    name: str
+    ok: bool
+    summary: str
+    details: list[str]
+
+
+class OntologyTestResponse(BaseModel):
+    ok: bool
+    outcomes: list[OntologyTestOutcome]
 
 
 class TermChange(BaseModel):
@@ -146,8 +168,22 @@ class SavedEdit(BaseModel):
     removed: int
 
 
+def _targeted(request: dict[str, Any]) -> dict[str, Any]:
+    """A caller names no file, and never gets the project in the server's folder."""
+    from kg.authoring.project import Stored
+
+    if request["text"] is not None and request["ontology"]:
+        raise InputError("give text or ontology, not both")
+    return {"target": Stored(request.pop("ontology")), **request}
+
+
+def _test(graph: KnowledgeGraph, request: dict[str, Any]) -> dict[str, Any]:
+    verdict = graph.onto_test(**_targeted(request))
+    return {"ok": verdict.ok, "outcomes": [outcome.to_json() for outcome in verdict]}
+
+
 def _lint(graph: KnowledgeGraph, request: dict[str, Any]) -> dict[str, Any]:
-    report = graph.onto_lint(**request)
+    report = graph.onto_lint(**_targeted(request))
     findings = [finding.to_json() for finding in report]
     return {"ok": report.ok, "summary": report.summary(), "findings": findings, "notes": report.notes}
 
@@ -178,6 +214,12 @@ def _impact(graph: KnowledgeGraph, request: dict[str, Any], ontology: str | None
 async def lint(workers: Workers, request: LintRequest) -> Any:
     """Look for faults in an ontology. The status is 200 whether or not there are any."""
     return await workers.call(_lint, request.model_dump())
+
+
+@router.post("/test", response_model=OntologyTestResponse)
+async def run_tests(workers: Workers, request: OntologyTestRequest) -> Any:
+    """Run lint, the consistency check, the ontology's own shapes and the questions. The status is 200 either way."""
+    return await workers.call(_test, request.model_dump())
 
 
 @router.post("/format", response_model=OntologyText)

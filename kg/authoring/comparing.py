@@ -1,6 +1,7 @@
 """The two sides of an edit: a new edition of an ontology against the one in a project, in git or in a store."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,14 +9,14 @@ import polars as pl
 
 from kg.authoring.description import description
 from kg.authoring.diff import diff
-from kg.authoring.edition import Edition, Reader, committed, prefixes_of
+from kg.authoring.edition import Edition, Reader, committed, has_commit, prefixes_of
 from kg.authoring.impact import Impact, impact
 from kg.authoring.library.namespaces import claimed_keys, namespace_keys
 from kg.authoring.project import PathLike, Project
 from kg.authoring.testing import questions_of, shapes_of, world_of
 from kg.authoring.vocabulary import KINDS
 from kg.authoring.world import World
-from kg.errors import InputError
+from kg.errors import InputError, NotFoundError
 from kg.store.columns import is_iri
 from kg.store.formats import Source
 from kg.store.snapshot import Snapshot
@@ -31,9 +32,9 @@ def impact_on_project(project: Project, new: PathLike | Source, old: Sequence[Pa
     if old:
         former = reader.read(old)
         replaced = [source for source in own if _is_among(source, [*edited.sources, *former.sources])]
-        replaced = replaced or _counterparts(own, edited, reader)
+        replaced = replaced or _counterparts(own, former, reader)
     elif replaced := [source for source in own if _is_among(source, edited.sources)]:
-        former = reader.read([committed(Path(source.name)) for source in replaced])
+        former = reader.read(_last_committed(Path(source.name) for source in replaced))
     else:
         former = reader.read(replaced := _counterparts(own, edited, reader))
     beside = [*(Path(source.name) for source in own if source not in replaced), *project.imports]
@@ -44,19 +45,39 @@ def impact_on_project(project: Project, new: PathLike | Source, old: Sequence[Pa
     return _compared(project, before, Snapshot.of(quads, before.snapshot.terms), former.quads, edited)
 
 
+def _last_committed(paths: Iterable[Path]) -> list[Source]:
+    """A file that the last commit lacks is new."""
+    found = []
+    for path in paths:
+        if not has_commit(path.parent):
+            raise NotFoundError(
+                f"git has no commit to compare {path} with; make one, or name the present file with --old"
+            )
+        with suppress(NotFoundError):
+            found.append(committed(path))
+    return found
+
+
 def _is_among(source: Source, others: Sequence[Source]) -> bool:
     return any(Path(source.name).resolve() == Path(other.name).resolve() for other in others)
 
 
 def _counterparts(own: list[Source], edited: Edition, reader: Reader) -> list[Source]:
-    """The project's files that an edition is a new version of: by name, by ontology IRI, or by the terms in them."""
+    """The project's files that an edition is a new version of: by name, or by the terms in them.
+
+    An edition with no header, whose terms are mostly new, replaces none: it is a file to be added.
+    """
     names = {Path(source.name).name for source in edited.sources}
-    if len(own) < 2 or (found := [source for source in own if Path(source.name).name in names]):
-        return own if len(own) < 2 else found
+    if (found := [source for source in own if Path(source.name).name in names]) or not own:
+        return found
     subjects = set(edited.quads.filter(is_iri(pl.col("s")))["s"])
     described = [set(reader.read([source]).quads.filter(is_iri(pl.col("s")))["s"]) for source in own]
     if found := [source for source, its in zip(own, described, strict=True) if 2 * len(its & subjects) > len(its)]:
         return found
+    if not edited.iri and 2 * len(subjects & set().union(*described)) < len(subjects):
+        return []
+    if len(own) == 1:
+        return own
     raise InputError(f"{edited.name} is like none of the project's files; name the one that it replaces with --old")
 
 

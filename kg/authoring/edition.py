@@ -37,7 +37,7 @@ class Edition:
 
     @property
     def name(self) -> str:
-        return ", ".join(source.name for source in self.sources)
+        return ", ".join(source.name for source in self.sources) or "the stored ontology"
 
     @cached_property
     def prefixes(self) -> Prefixes:
@@ -122,6 +122,11 @@ def _sources(given: PathLike | Source) -> list[Source]:
     if path.name == FILE_NAME or (path / FILE_NAME).is_file():
         return formats.find_sources(read_project(path / FILE_NAME if path.is_dir() else path).ontology)
     return formats.find_sources([given])
+
+
+def has_commit(folder: Path) -> bool:
+    command = ["git", "-C", str(folder), "rev-parse", "--verify", "HEAD"]
+    return bool(which("git")) and not subprocess.run(command, capture_output=True, check=False).returncode
 
 
 def committed(path: Path, revision: str = "HEAD") -> Source:

@@ -157,9 +157,8 @@ class Phrasing:
         for predicate, word in _UNARY.items():
             if predicate in said:
                 return (predicate,), [word, *self._operand(said[predicate])]
-        for predicate in said.keys() & {OWL.members, OWL.distinctMembers}:
-            if group := _GROUPS.get(said.get(RDF.type, "")):
-                return (predicate, RDF.type), [f"{group}: ", *self._members(said[predicate], ", ")]
+        if OWL.members in said and (group := _GROUPS.get(said.get(RDF.type, ""))):
+            return (OWL.members, RDF.type), [f"{group}: ", *self._members(said[OWL.members], ", ")]
         if said.keys() >= {OWL.onDatatype, OWL.withRestrictions}:
             limits = [pair for _, limit in self.said(said[OWL.withRestrictions]) for pair in self.said(limit)]
             facets = [[f"{_FACETS.get(facet, terms.local_name(facet))} ", *self.phrase(to)] for facet, to in limits]
@@ -205,6 +204,8 @@ class Phrasing:
             (predicate, terms.is_blank(member), self.phrase(member) if between == ", " else self._operand(member))
             for predicate, member in said
         ]
+        if len(members) == 1 and between != ", ":  # or `A and A` would read as the class A
+            members *= 2
         return _joined((one[2] for one in sorted(members, key=lambda one: (*one[:2], spelt(one[2])))), between)
 
     def _pairs(self, said: Iterable[tuple[Term, Term]]) -> Phrase:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from kg.errors import InputError, NotFoundError
-from kg.resources import DOMAINS, shipped
+from kg.resources import shipped
 from kg.sparql.catalog import read_text
 
 FILE_NAME = "ontoloom.toml"
@@ -64,6 +64,13 @@ class Project:
         return replace(self, **longer)
 
 
+@dataclass(frozen=True)
+class Stored:
+    """A target that is never a file: the library's ontology of this name or IRI, or else the store's default graph."""
+
+    name: str | None = None
+
+
 def as_paths(given: Paths) -> tuple[Path, ...]:
     return tuple(Path(one).expanduser() for one in ([given] if isinstance(given, str | os.PathLike) else given or ()))
 
@@ -77,7 +84,7 @@ def nearest_project(folder: Path = Path()) -> Project | None:
 
 
 def find_project(target: Paths = None) -> Project:
-    """The project that is meant by a folder, a project file, ontology files, a shipped domain, or nothing."""
+    """The project that is meant by a folder, a project file, ontology files, a shipped ontology, or nothing."""
     paths = as_paths(target)
     if not paths:
         if project := nearest_project():
@@ -87,7 +94,7 @@ def find_project(target: Paths = None) -> Project:
         )
     first = paths[0]
     if len(paths) == 1:
-        if str(first) in DOMAINS and not first.exists():
+        if str(first).isalpha() and not first.exists() and shipped("ontologies", str(first), FILE_NAME).is_file():
             first = shipped("ontologies", str(first))
         if first.suffix == ".toml" or (first / FILE_NAME).is_file():
             return read_project(first / FILE_NAME if first.is_dir() else first)

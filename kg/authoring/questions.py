@@ -1,11 +1,13 @@
 """Competency questions: a query in NAME.rq, and its expected answer in NAME.csv or in an `# expect:` line."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -14,7 +16,7 @@ from kg.authoring.queries import QueryFile
 from kg.authoring.world import World
 from kg.errors import InputError
 from kg.files import replacing
-from kg.mapping.sheets import read_sheet, write_csv
+from kg.mapping import sheets
 from kg.shacl.names import counted
 from kg.sparql import evaluate
 from kg.store import terms
@@ -25,6 +27,8 @@ Row = tuple[str, ...]
 
 _EXPECTATION = re.compile(r"true|false|none|some|(?:at least )?\d+(?: rows?)?")
 _ANSWER_SUFFIXES = (".csv", ".tsv", ".xlsx")
+_NO_SEPARATOR = "\x1f"  # in a sheet of one column, commas and semicolons are text
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d{1,4})?")
 
 
@@ -80,7 +84,7 @@ class Question:
     def accept(self, answer: Answer, prefixes: Prefixes) -> Path | None:
         """Record an answer as the expected one, unless it is so already or an `# expect:` line stands for it."""
         path = self.answer_file
-        if not answer.columns or (not path and "expect" in self.file.fields):
+        if not answer.columns or not self.on_disk or (not path and "expect" in self.file.fields):
             return None
         with suppress(InputError):
             if path and not any(_row_faults(path, answer, prefixes)):
@@ -89,8 +93,13 @@ class Question:
         cells = [[cell or None for cell in row] for row in answer.rows]
         frame = pl.DataFrame(cells, dict.fromkeys(answer.columns, pl.String), orient="row")
         with replacing(path) as draft:
-            draft.write_bytes(write_csv(frame, separator="\t" if path.suffix == ".tsv" else ",").encode())
+            draft.write_bytes(sheets.write_csv(frame, separator="\t" if path.suffix == ".tsv" else ",").encode())
         return path
+
+
+def given_questions(queries: Mapping[str, str]) -> list[Question]:
+    """Questions that have no files, from their queries by name."""
+    return [Question(QueryFile.of(Path(name), text), on_disk=False) for name, text in queries.items()]
 
 
 def _cell(term: Term | None, prefixes: Prefixes) -> str:
@@ -111,17 +120,7 @@ def _count_faults(expect: str, answer: Answer) -> Iterator[str]:
 
 
 def _row_faults(path: Path, answer: Answer, prefixes: Prefixes) -> Iterator[str]:
-    def is_header(cells: list[str]) -> bool:
-        return {cell.strip().lstrip("?") for cell in cells} == set(answer.columns)
-
-    separator = "," if len(answer.columns) == 1 and b'"' in path.read_bytes() and path.suffix == ".csv" else None
-    sheet = read_sheet(path, name=str(path), is_header=is_header, separator=separator)
-    frame = sheet.frame.rename(lambda name: name.lstrip("?"))
-    if set(frame.columns) != set(answer.columns):
-        raise InputError(
-            f"{path} has the columns {', '.join(frame.columns)}, but its query gives {', '.join(answer.columns)}"
-        )
-    expected = frame.select(answer.columns).fill_null("").rows()
+    expected = _expected(path, answer)
     for word, ours, theirs in (("missing", expected, answer.rows), ("unexpected", answer.rows, expected)):
         spare = Counter(tuple(_meaning(cell, prefixes) for cell in row) for row in theirs)
         for row in ours:
@@ -130,8 +129,50 @@ def _row_faults(path: Path, answer: Answer, prefixes: Prefixes) -> Iterator[str]
                 yield f"{word}: {answer.shown(row)}"
 
 
-def _meaning(cell: str, prefixes: Prefixes) -> object:
+def _expected(path: Path, answer: Answer) -> list[Row]:
+    """The sheet's rows, in the query's columns. Other columns, such as one of notes, are passed over."""
+
+    def plain(header: str) -> str:
+        return header.strip().lstrip("?").lower()
+
+    wanted = set(map(plain, answer.columns))
+    lines = {plain(line.strip('"')) for line in path.read_text("utf-8-sig", "replace").splitlines()[:20]}
+    separator = _NO_SEPARATOR if len(wanted) == 1 and wanted <= lines else None
+    sheet = sheets.read_sheet(
+        path, name=str(path), is_header=lambda cells: wanted <= set(map(plain, cells)), separator=separator
+    )
+    names = {key: name for spelt in (plain, str) for name in sheet.frame.columns for key in [spelt(name.lstrip("?"))]}
+    if not wanted <= set(map(plain, names)):
+        raise InputError(
+            f"{path} has the columns {', '.join(sheet.frame.columns)}, but its query gives {', '.join(answer.columns)}"
+        )
+    columns = [
+        _as_given(sheet, names.get(variable) or names[plain(variable)], {row[place] for row in answer.rows} - {""})
+        for place, variable in enumerate(answer.columns)
+    ]
+    return list(filter(any, zip(*(column.fill_null("") for column in columns), strict=True)))
+
+
+def _as_given(sheet: sheets.Sheet, column: str, given: set[str]) -> pl.Series:
+    """Where the query gives dates or numbers, a spreadsheet may have saved them in a spelling of its own."""
+    cells = sheet.column(column)
+    if given and all(map(_DATE.fullmatch, given)):
+        readings = [partial(sheets.dates, sheet, column, order) for order in ("dmy", "mdy")]
+    elif given and all(map(_NUMBER.fullmatch, given)):
+        readings = [partial(sheets.decimals, sheet, column, mark) for mark in (".", ",")]
+    else:
+        return cells
+    found = [cells]
+    for reading in readings:
+        with suppress(InputError):
+            found.append(reading().cast(pl.String))
+    meant = {_meaning(value, {}) for value in given}
+    return max(found, key=lambda one: sum(_meaning(cell, {}) in meant for cell in one.drop_nulls()))
+
+
+def _meaning(cell: str, prefixes: Mapping[str, str]) -> object:
     """What a cell stands for, however a person or a spreadsheet spelt it."""
+    cell = unicodedata.normalize("NFC", cell)
     cell = re.sub(r"^'(?=\s*[-=+@]|[\t\r])", "", cell).replace("\r\n", "\n").strip()
     prefix, colon, local = cell.partition(":")
     if _NUMBER.fullmatch(cell) and not re.match(r"0\d", cell):

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from hashlib import sha256
@@ -30,6 +31,8 @@ CHANGES = "CHANGES.md"
 _VERSION = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,80}")
 _STAMPS = (OWL.versionIRI, OWL.versionInfo, OWL.priorVersion, DCTERMS.issued)
 _MOST_LISTED = 200
+_RESTATING = (".obo", ".ofn")
+"""Syntaxes that add ids or declarations to what is written in them."""
 
 s, p, o = pl.col("s"), pl.col("p"), pl.col("o")
 
@@ -76,18 +79,22 @@ def release(
     previous: Path | None = None,
     force: bool = False,
     dl: bool = False,
+    skip: Iterable[str] = (),
 ) -> Release:
-    """Write `root/version` whole, once the project's tests pass. Only `force` replaces a version that is there."""
+    """Write `root/version` whole, once the project's tests pass.
+
+    Only `force` replaces a version that is there, and files that someone added to it stay.
+    """
     folder = root / version
     _check_target(project, version, folder, force)
     edition = reader.of_project(project)
     if edition.iri is None:
         raise InputError(f"{edition.name} declares no owl:Ontology with an IRI, so there is nothing to version")
-    tests = run_tests(project, edition, reader, dl=dl)
+    tests = run_tests(project, edition, reader, dl=dl, skip=skip)
     if not tests.ok:
-        raise RejectedError(
-            "\n".join(["nothing was released, since tests fail:", *(str(one) for one in tests if not one.ok)])
-        )
+        failed = [one for one in tests if not one.ok]
+        hint = ["To release in spite of a lint rule, give --skip RULE."] if failed[0].kind == "lint" else []
+        raise RejectedError("\n".join(["nothing was released, since tests fail:", *map(str, failed), *hint]))
 
     last = _Previous(str(previous), reader.read([previous])) if previous else _latest(root, version, reader)
     version_iri = _version_iri(edition.iri, version)
@@ -102,21 +109,21 @@ def release(
     inferred = _inferred(edition, dl)
     products = {"-base": base, "-merged": merged, "": pl.concat([merged, inferred])}
 
-    changes = None
-    if last:
-        earlier = _unstamped(last.edition.quads, last.edition.iri or edition.iri)
-        changes = diff(earlier, base, edition.prefixes, context=edition.imported, language=reader.settings.language)
-    deleted = [group[0].name for group in changes.by_term() if group[0].status == "deleted"] if changes else []
-    notes = [f"{name} was deleted, not made obsolete; data that uses it loses its meaning" for name in deleted]
     with replacing_folder(folder) as draft:
         for suffix, quads in products.items():
             for extension in dict.fromkeys(project.formats):
                 _write(pl.concat([quads, stamp]), draft / f"{project.name}{suffix}.{extension}", edition)
+        changes = _changes(last, base, draft / f"{project.name}-base", edition, reader) if last else None
+        deleted = [group[0].name for group in changes.by_term() if group[0].status == "deleted"] if changes else []
+        notes = [f"{name} was deleted, not made obsolete; data that uses it loses its meaning" for name in deleted]
         text = "\n".join(_change_list(project.name, version, day, last, changes, notes, edition, inferred))
         (draft / CHANGES).write_bytes(text.encode())
         sums = {file.name: sha256(file.read_bytes()).hexdigest() for file in sorted(draft.iterdir())}
         manifest = {"version": version, "date": day.isoformat(), "sequence": _sequence(root, folder), "sha256": sums}
         (draft / MANIFEST).write_bytes(json.dumps(manifest, indent=2).encode() + b"\n")
+        if folder.exists():
+            ours = shutil.ignore_patterns(MANIFEST, *sums, *_manifest(folder / MANIFEST)["sha256"])
+            shutil.copytree(folder, draft, symlinks=True, ignore=ours, dirs_exist_ok=True)
     files = tuple(sorted(folder.iterdir()))
     return Release(
         version,
@@ -146,13 +153,15 @@ def _check_target(project: Project, version: str, folder: Path, force: bool) -> 
 
 def _manifests(root: Path) -> list[tuple[int, Path]]:
     """The folder of each release, in the order in which they were made."""
-    found = []
-    for file in root.glob(f"[!.]*/{MANIFEST}"):
-        try:
-            found.append((int(json.loads(file.read_bytes())["sequence"]), file.parent))
-        except (ValueError, KeyError, TypeError):
-            raise InputError(f"{file} is damaged: it has no sequence number") from None
-    return sorted(found)
+    return sorted((_manifest(file)["sequence"], file.parent) for file in root.glob(f"[!.]*/{MANIFEST}"))
+
+
+def _manifest(file: Path) -> dict[str, Any]:
+    try:
+        found = json.loads(file.read_bytes())
+        return {"sequence": int(found["sequence"]), "sha256": dict(found["sha256"])}
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{file} is damaged: it lacks its sequence number or its checksums") from None
 
 
 def _sequence(root: Path, folder: Path) -> int:
@@ -163,11 +172,18 @@ def _sequence(root: Path, folder: Path) -> int:
 def _latest(root: Path, version: str, reader: Reader) -> _Previous | None:
     own = _sequence(root, root / version)
     for number, folder in reversed(_manifests(root)):
-        if number < own and (
-            files := sorted(folder.glob("*-base.*"), key=lambda file: file.suffix in (".obo", ".ofn"))
-        ):
+        if number < own and (files := sorted(folder.glob("*-base.*"), key=lambda file: file.suffix in _RESTATING)):
             return _Previous(folder.name, reader.read(files[:1]))
     return None
+
+
+def _changes(last: _Previous, base: pl.DataFrame, stem: Path, edition: Edition, reader: Reader) -> Diff:
+    """What a syntax adds is no change, so a release in such a syntax is compared with this one's file in the same."""
+    suffix = Path(last.edition.name).suffix
+    if suffix in _RESTATING and (written := stem.with_name(stem.name + suffix)).exists():
+        base = reader.read([written]).quads
+    old, new = (_unstamped(quads, last.edition.iri or "", edition.iri or "") for quads in (last.edition.quads, base))
+    return diff(old, new, edition.prefixes, context=edition.imported, language=reader.settings.language)
 
 
 def _version_iri(ontology: Term, version: str) -> Term:
@@ -178,8 +194,8 @@ def _version_iri(ontology: Term, version: str) -> Term:
     return terms.iri(f"{iri.rstrip('#/')}/{version}")
 
 
-def _unstamped(quads: pl.DataFrame, ontology: Term) -> pl.DataFrame:
-    return quads.filter(~((s == ontology) & p.is_in(_STAMPS))).with_columns(g=pl.lit(""))
+def _unstamped(quads: pl.DataFrame, *ontologies: Term) -> pl.DataFrame:
+    return quads.filter(~(s.is_in(ontologies) & p.is_in(_STAMPS))).with_columns(g=pl.lit(""))
 
 
 def _without_other_headers(quads: pl.DataFrame, ontology: Term, *, keep_imports: bool) -> pl.DataFrame:

@@ -10,13 +10,13 @@ import polars as pl
 
 from kg.store.columns import is_blank, is_triple
 from kg.store.formats.owl.structure import CARDINALITIES, SWRL
-from kg.store.terms import OL, OWL, RDF, RDFS, SH, XSD, Term
+from kg.store.terms import OWL, RDF, RDFS, SH, SYSTEM, XSD, Term
 
-MEMBER: Term = OL.member
+MEMBER: Term = SYSTEM.member
 """Leads from a list to a member. Where the order matters, a position follows it, as in `<…member>000002`."""
-NOTE: Term = OL.note
+NOTE: Term = SYSTEM.note
 """Leads from an axiom's annotations to the annotations of one of them."""
-SHARED: Term = OL.sharedBy
+SHARED: Term = SYSTEM.sharedBy
 STANDS: Term = ""
 """The predicate and object of a statement that is one blank node, such as a rule or a set of disjoint classes."""
 KEY = ("s", "p", "o")
@@ -32,7 +32,7 @@ AXIOM_PREDICATES = (
 """On a blank node, these state something about an expression and are no part of it."""
 
 _UNORDERED = {
-    *(OWL.intersectionOf, OWL.unionOf, OWL.oneOf, OWL.disjointUnionOf, OWL.members, OWL.distinctMembers),
+    *(OWL.intersectionOf, OWL.unionOf, OWL.oneOf, OWL.disjointUnionOf, OWL.members),
     *(OWL.hasKey, OWL.withRestrictions, SWRL.body, SWRL.head),
     *(SH[name] for name in ("in", "and", "or", "xone", "languageIn", "ignoredProperties", "alternativePath")),
 }
@@ -117,10 +117,16 @@ def _digests(quads: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
 
 
 def _normalised(quads: pl.DataFrame) -> pl.DataFrame:
-    """Distinct triples, with one spelling for a cardinality and no labels inside triple terms."""
+    """Distinct triples, with one spelling for a cardinality and for members, and no labels inside triple terms.
+
+    An unnamed ontology of which nothing is said is dropped, since the OWL syntaxes cannot be written without one.
+    """
+    if (headers := quads.filter(is_blank(s), p=RDF.type, o=OWL.Ontology)["s"]).len():
+        said = quads.filter((p != RDF.type) | (o != OWL.Ontology))
+        quads = quads.filter(~s.is_in(headers.filter(~headers.is_in(said["s"].implode())).implode()))
     count = pl.when(p.is_in(_COUNTS)).then(o).str.replace(r'^"\+?0*(\d+)".*', f'"$1"^^{XSD.nonNegativeInteger}')
     quoted = pl.when(is_triple(o)).then(o).str.replace_all(r" _:[\w.-]+", " _:b")
-    return quads.select("s", "p", o=pl.coalesce(count, quoted, o)).unique()
+    return quads.select("s", p.replace(OWL.distinctMembers, OWL.members), o=pl.coalesce(count, quoted, o)).unique()
 
 
 def _split_annotations(triples: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -1,6 +1,6 @@
 """A project's tests: lint, consistency, shapes and competency questions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -94,10 +94,19 @@ def questions_of(project: Project) -> list[Question]:
     return [Question(file) for file in query_files(project.questions)]
 
 
-def run_tests(project: Project, edition: Edition, reader: Reader, *, accept: bool = False, dl: bool = False) -> Verdict:
-    """With `accept`, the present answers become the expected ones."""
-    world, questions = world_of(project, edition.complete(), reader), questions_of(project)
-    report = lint(edition, project, rules_for(project), reader.settings)
+def run_tests(
+    project: Project,
+    edition: Edition,
+    reader: Reader,
+    *,
+    asked: Sequence[Question] = (),
+    skip: Iterable[str] = (),
+    accept: bool = False,
+    dl: bool = False,
+) -> Verdict:
+    """`asked` are more questions, and `skip` lint rules. With `accept`, the present answers become the expected."""
+    world, questions = world_of(project, edition.complete(), reader), [*questions_of(project), *asked]
+    report = lint(edition, project, rules_for(project, skip=skip), reader.settings)
     outcomes = [Outcome("lint", "lint", report.ok, report.summary(), tuple(report.details(failures_only=True)))]
 
     checked = world.check(dl)

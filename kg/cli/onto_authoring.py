@@ -35,6 +35,8 @@ Dl = Annotated[bool, typer.Option("--dl", help="Reason with HermiT too, for all 
 Data = Annotated[list[Path] | None, _files("--data", "Instance data.")]
 Shapes = Annotated[list[Path] | None, _files("--shapes", "SHACL shapes.")]
 Questions = Annotated[list[Path] | None, _files("--questions", "A competency question, or a folder of them.")]
+Files = Annotated[list[Path] | None, _files("--data", "An ontology file, as TARGET.")]
+Skip = Annotated[list[str] | None, typer.Option(metavar="RULE", help="Leave this lint rule out. Repeatable.")]
 Language = Annotated[str | None, typer.Option("--lang", metavar="TAG", help="The language of labels.")]
 
 
@@ -76,6 +78,7 @@ def template(
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet. Default: its first.")] = None,
     encoding: Annotated[str, typer.Option(help="The text encoding, such as cp1252.")] = "utf-8-sig",
     date_order: Annotated[DayOrder | None, typer.Option(help="How to read a date such as 01/02/2024.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace an output file that holds other work.")] = False,
     store: StoreOption = None,
 ) -> None:
     """Turn sheets into OWL, with the column templates of ROBOT."""
@@ -92,6 +95,7 @@ def template(
         sheet=sheet,
         encoding=encoding,
         date_order=date_order.value if date_order else None,
+        force=force,
     )
     if not out:
         sys.stdout.write(made.text())
@@ -111,7 +115,7 @@ def _binding(text: str) -> tuple[str, str]:
 def lint(
     target: Target = None,
     rule: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Run only this rule. Repeatable.")] = None,
-    skip: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Leave this rule out. Repeatable.")] = None,
+    skip: Skip = None,
     rules: Annotated[list[Path] | None, _files("--rules", "A rule of your own, or a folder of them.")] = None,
     namespace: Annotated[
         list[str] | None,
@@ -121,13 +125,14 @@ def lint(
     listing: Annotated[bool, typer.Option("--list", help="List the rules.")] = False,
     everything: Everything = False,
     skip_bad: SkipBad = False,
+    data: Files = None,
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Look for faults in an ontology. Exits with 1 if there is an error."""
     from kg.authoring.project import find_project, nearest_project
 
-    graph = _graph(store)
+    graph, target = _graph(store), [*(target or ()), *(data or ())]
     if listing:
         found = graph.onto_lint_rules(find_project(target) if target else nearest_project())
         rows = [(one.name, one.level, one.description, one.fix) for one in found]
@@ -180,16 +185,16 @@ def format_files(
 
 @commands.command()
 def diff(
-    old: Annotated[str, typer.Argument(help="A file, a project's folder, or REVISION:FILE from git.")],
+    old: Annotated[str, typer.Argument(help="A file, a project's folder, REVISION:FILE, or a library name.")],
     new: Annotated[str, typer.Argument(help="The same, for the new edition.")],
     markdown: Markdown = False,
     skip_bad: SkipBad = False,
     lang: Language = None,
+    store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show the changes by term, in words. Exits with 1 if there are any."""
-    settings: dict[str, Any] = {"language": lang} if lang else {}
-    changes = KnowledgeGraph(**settings).onto_diff(old, new, skip_bad=skip_bad)
+    changes = _graph(store, lang).onto_diff(old, new, skip_bad=skip_bad)
     if as_json:
         json_lines(changes)
     elif changes:
@@ -205,6 +210,7 @@ def run_tests(
     data: Data = None,
     shapes: Shapes = None,
     questions: Questions = None,
+    skip: Skip = None,
     accept: Annotated[bool, typer.Option("--accept", help="Record the present answers as the expected ones.")] = False,
     dl: Dl = False,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a JUnit report.")] = None,
@@ -212,9 +218,14 @@ def run_tests(
     as_json: JsonOption = False,
 ) -> None:
     """Run lint, the consistency check, the shapes and the competency questions. Exits with 1 if one fails."""
+    from kg.authoring.project import nearest_project
     from kg.files import replacing
 
-    verdict = _graph(store).onto_test(target, data=data, shapes=shapes, questions=questions, accept=accept, dl=dl)
+    if not (target or store or nearest_project()):
+        target, data = data, None
+    verdict = _graph(store).onto_test(
+        target, data=data, shapes=shapes, questions=questions, skip=skip or (), accept=accept, dl=dl
+    )
     if junit:
         with replacing(junit) as draft:
             draft.write_bytes(verdict.junit().encode())
@@ -231,11 +242,12 @@ def docs(
     out: Annotated[Path | None, typer.Option("--output", "-o", help="The site's folder. Default: site")] = None,
     lang: Language = None,
     skip_bad: SkipBad = False,
+    data: Files = None,
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write a static site with the hierarchy, search, and a page and diagram for each term."""
-    site = _graph(store, lang).onto_docs(target, out=out, skip_bad=skip_bad)
+    site = _graph(store, lang).onto_docs([*(target or ()), *(data or ())], out=out, skip_bad=skip_bad)
     for line in site.notes:
         note(line)
     if as_json:
@@ -255,6 +267,7 @@ def release(
         Path | None, typer.Option(metavar="FILE", help="Compare with this, not the last release.")
     ] = None,
     day: Annotated[datetime | None, typer.Option("--date", formats=["%Y-%m-%d"], help="Default: today.")] = None,
+    skip: Skip = None,
     force: Annotated[bool, typer.Option("--force", help="Replace this version if it is there.")] = False,
     dl: Dl = False,
     store: StoreOption = None,
@@ -264,7 +277,14 @@ def release(
     if version and not target and Path(version).exists():
         target, version = [Path(version)], None
     made = _graph(store).onto_release(
-        version, target, out=out, previous=previous, day=day.date() if day else None, force=force, dl=dl
+        version,
+        target,
+        out=out,
+        previous=previous,
+        day=day.date() if day else None,
+        skip=skip or (),
+        force=force,
+        dl=dl,
     )
     if as_json:
         json_lines([made])

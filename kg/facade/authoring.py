@@ -15,11 +15,11 @@ from kg.facade.core import Core
 if TYPE_CHECKING:
     from kg.authoring.diff import Diff
     from kg.authoring.editing import Proposal, TermSource
-    from kg.authoring.edition import Reader
+    from kg.authoring.edition import Edition, Reader
     from kg.authoring.formatting import Formatted
     from kg.authoring.impact import Impact
     from kg.authoring.lint import LintReport, Rule
-    from kg.authoring.project import Paths, Project
+    from kg.authoring.project import Paths, Project, Stored
     from kg.authoring.release import Release
     from kg.authoring.site import Site
     from kg.authoring.template import Templated
@@ -38,7 +38,10 @@ class EditConflictError(RejectedError):
 
 
 class Authoring(Core):
-    """A `target` is a project's folder or file, ontology files, or a shipped domain; by default the nearest project."""
+    """A `target` is a project's folder or file, ontology files, or a shipped ontology; by default the nearest project.
+
+    Lint, test and docs also take the name of a library ontology and, where there is no project, this graph itself.
+    """
 
     def onto_init(
         self,
@@ -64,11 +67,14 @@ class Authoring(Core):
         sheet: str | None = None,
         encoding: str = "utf-8-sig",
         date_order: DateOrder | None = None,
+        force: bool = False,
     ) -> Templated:
-        """Turn CSV or xlsx sheets into OWL. Labels and prefixes come from them and from the `input` ontologies."""
+        """Turn CSV or xlsx sheets into OWL. Labels and prefixes come from them and from the `input` ontologies.
+
+        An `out` that holds other work than the sheets' is replaced only with `force`.
+        """
         from kg.authoring.project import as_paths
-        from kg.authoring.template import from_sheets, read_table
-        from kg.store.formats import write
+        from kg.authoring.template import from_sheets, read_table, save
 
         reader, inputs = self._edition_reader(), as_paths(input)
         if out and any(Path(out).resolve() == Path(one).resolve() for one in sheets if not isinstance(one, bytes)):
@@ -80,13 +86,12 @@ class Authoring(Core):
         context = replace(context, declared={**self.prefixes.remembered, **context.declared})
         made = from_sheets(tables, context, prefixes or {}, ontology=ontology_iri, date_order=date_order)
         if out:
-            _refuse_edited(Path(out), made, reader)
-            write(made.quads, out, None if Path(out).suffix else "ttl", made.prefixes)
+            save(made, Path(out), reader, force=force)
         return made
 
     def onto_lint(
         self,
-        target: Paths = None,
+        target: Paths | Stored = None,
         *,
         text: str | None = None,
         only: Iterable[str] = (),
@@ -98,16 +103,10 @@ class Authoring(Core):
     ) -> LintReport:
         """Look for faults in an ontology's files, or in the document `text`. `rules` are more query files."""
         from kg.authoring.lint import lint, rules_for
-        from kg.authoring.project import Project, find_project
-        from kg.store.formats import Source
 
-        project = (find_project(target) if text is None else Project("", ())).extended(rules=rules)
+        project, edition = self._targeted(target, text, skip_bad)
         project = replace(project, namespaces=(*project.namespaces, *namespaces), fail_on=fail_on or project.fail_on)
-        chosen, reader = rules_for(project, only, skip), self._edition_reader(skip_bad)
-        edition = (
-            reader.of_project(project) if text is None else reader.with_imports(reader.read([Source.of_data(text)]))
-        )
-        return lint(edition, project, chosen, self.settings)
+        return lint(edition, project, rules_for(project.extended(rules=rules), only, skip), self.settings)
 
     def onto_lint_rules(self, project: Project | None = None) -> list[Rule]:
         """The shipped lint rules, or those in force in a project."""
@@ -134,47 +133,50 @@ class Authoring(Core):
     def onto_diff(
         self, old: str | os.PathLike[str] | Source, new: str | os.PathLike[str] | Source, *, skip_bad: bool = False
     ) -> Diff:
-        """What changed between two files, folders or projects. `REVISION:FILE` takes a file from git."""
+        """What changed between files, folders or projects. `REVISION:FILE` is from git, and a name from the library."""
         from concurrent.futures import ThreadPoolExecutor
 
         from kg.authoring.diff import diff
         from kg.authoring.edition import prefixes_of
 
+        reader = self._edition_reader(skip_bad)
         with ThreadPoolExecutor(2) as threads:
-            before, after = threads.map(self._edition_reader(skip_bad).read, ([old], [new]))
+            before, after = threads.map(lambda side: self._shelved(side) or reader.read([side]), (old, new))
         prefixes = prefixes_of({**before.declared, **after.declared})
         return diff(before.quads, after.quads, prefixes, language=self.settings.language)
 
     def onto_test(
         self,
-        target: Paths = None,
+        target: Paths | Stored = None,
         *,
+        text: str | None = None,
         data: Paths = None,
         shapes: Paths = None,
-        questions: Paths = None,
+        questions: Paths | Mapping[str, str] = None,
+        skip: Iterable[str] = (),
         accept: bool = False,
         dl: bool = False,
     ) -> Verdict:
-        """Run lint, the consistency check, the shapes and the questions. `accept` records the present answers."""
-        from kg.authoring.project import find_project
+        """Run lint, the consistency check, the shapes and the questions. `accept` records the present answers.
+
+        `questions` are files, or queries by name. `skip` names lint rules.
+        """
+        from kg.authoring.questions import given_questions
         from kg.authoring.testing import run_tests
 
-        project, reader = (
-            find_project(target).extended(data=data, shapes=shapes, questions=questions),
-            self._edition_reader(),
-        )
-        return run_tests(project, reader.of_project(project), reader, accept=accept, dl=dl)
+        project, edition = self._targeted(target, text)
+        asked, files = (given_questions(questions), None) if isinstance(questions, Mapping) else ([], questions)
+        project = project.extended(data=data, shapes=shapes, questions=files)
+        return run_tests(project, edition, self._edition_reader(), asked=asked, skip=skip, accept=accept, dl=dl)
 
     def onto_docs(
         self, target: Paths = None, *, out: str | os.PathLike[str] | None = None, skip_bad: bool = False
     ) -> Site:
         """Write a static site with the hierarchy, search, and a page and diagram for each term."""
-        from kg.authoring.project import find_project
         from kg.authoring.site import build_site
         from kg.authoring.testing import questions_of
 
-        project = find_project(target)
-        edition = self._edition_reader(skip_bad).of_project(project)
+        project, edition = self._targeted(target, skip_bad=skip_bad)
         folder = Path(out or project.output_folder / "site")
         return build_site(edition, project, questions_of(project), folder, self.settings.language)
 
@@ -186,6 +188,7 @@ class Authoring(Core):
         out: str | os.PathLike[str] | None = None,
         previous: str | os.PathLike[str] | None = None,
         day: date | None = None,
+        skip: Iterable[str] = (),
         force: bool = False,
         dl: bool = False,
     ) -> Release:
@@ -202,6 +205,7 @@ class Authoring(Core):
             root,
             day=day,
             previous=earlier,
+            skip=skip,
             force=force,
             dl=dl,
         )
@@ -257,8 +261,7 @@ class Authoring(Core):
         from kg.authoring.diff import diff
         from kg.authoring.editing import staged_diff
         from kg.authoring.impact import impact
-        from kg.authoring.queries import QueryFile
-        from kg.authoring.questions import Question
+        from kg.authoring.questions import given_questions
         from kg.shacl.reader import read_shapes
         from kg.store.formats import Source
         from kg.store.transaction import Transaction
@@ -282,8 +285,7 @@ class Authoring(Core):
             else read_shapes(side.visible(), skip_bad=True, prefixes=self.prefixes)
             for side in (world.snapshot, staged)
         )
-        asked = [Question(QueryFile.of(Path(name), text), on_disk=False) for name, text in (questions or {}).items()]
-        return impact(world, staged, edit, (before, after), asked)
+        return impact(world, staged, edit, (before, after), given_questions(questions or {}))
 
     def onto_edit(
         self,
@@ -322,20 +324,50 @@ class Authoring(Core):
 
         return Reader(self.settings, self.snapshot, skip_bad)
 
+    def _targeted(
+        self, target: Paths | Stored, text: str | None = None, skip_bad: bool = False
+    ) -> tuple[Project, Edition]:
+        """The project that a target means, and its ontology with the imports."""
+        from kg.authoring.project import Project, Stored, as_paths, find_project, nearest_project
+        from kg.store.formats import Source
+
+        reader = self._edition_reader(skip_bad)
+        if text is not None:
+            edition: Edition | None = reader.read([Source.of_data(text)])
+        elif isinstance(target, Stored):
+            edition = self._stored(target.name)
+        elif paths := as_paths(target):
+            edition = None if paths[1:] else self._shelved(paths[0])
+        else:
+            edition = self._stored() if not nearest_project() and len(self) else None
+        if edition:
+            return Project("ontology", ()), reader.with_imports(edition)
+        project = find_project(paths)
+        return project, reader.of_project(project)
+
+    def _shelved(self, given: str | os.PathLike[str] | Source) -> Edition | None:
+        """The library's ontology of this name, unless a file has the name."""
+        from kg.authoring.library.records import holdings
+
+        if not isinstance(given, str | os.PathLike) or Path(given).exists():
+            return None
+        names = {key: one.iri for one in holdings(self.snapshot()).values() for key in (one.name, str(Path(one.iri)))}
+        iri = names.get(str(Path(given)))
+        return self._stored(iri) if iri else None
+
+    def _stored(self, name: str | None = None) -> Edition:
+        from kg.authoring.edition import Edition
+        from kg.authoring.library.shelf import Shelf
+
+        snapshot = self.snapshot()
+        if name:
+            shelf = Shelf.of(snapshot)
+            quads = snapshot.match(g=shelf.holdings[shelf.find(name)].graph)
+        else:
+            quads = snapshot.visible().match()
+        return Edition((), snapshot.decode(quads), self.prefixes.remembered)
+
     def _world(self) -> World:
         from kg.authoring.world import World
 
         return World(self.snapshot(), self.prefixes, self.settings)
-
-
-def _refuse_edited(out: Path, made: Templated, reader: Reader) -> None:
-    """A sheet's output is replaced on every run, so it must not be a file that someone keeps by hand."""
-    from kg.store.terms import OWL, RDF
-
-    if out.is_file() and out.stat().st_size:
-        headers = (set(side.filter(p=RDF.type, o=OWL.Ontology)["s"]) for side in (reader.read([out]).quads, made.quads))
-        if lost := next(headers) - next(headers):
-            raise InputError(
-                f"{out} holds the ontology {min(lost)}, which the sheet would replace. "
-                "Write to a file of its own, and list that under `ontology` in ontoloom.toml."
-            )

@@ -150,3 +150,7 @@ def test_command_names_terms_and_sets_the_exit_code(cli, write):
     assert cli("onto", "diff", "a.ttl", "a.ofn").exit_code == 0
     write("bad.ttl", ":A :b")
     assert "bad.ttl, line 11" in cli("onto", "diff", "a.ttl", "bad.ttl").stderr
+
+
+def test_the_two_spellings_of_different_individuals_are_one(changes):
+    assert not changes(*(f"[] a owl:AllDifferent ; owl:{name} (:a :b :c) ." for name in ("members", "distinctMembers")))

@@ -113,7 +113,7 @@ def test_turtle_keeps_every_literal_as_written(write):
             "a.nt",
             '# top\n\n<a:b> <a:p> _:x . # note\n_:x <a:p> "x\\n"@en-US .\n<a:a> <a:p> "1" .',
             ["@en-US"],
-            ["# top", "<a:a>", "<a:b>", "# note"],
+            ["# top", "<a:a>", "# note", "<a:b>"],
         ),
         (
             "a.jsonld",

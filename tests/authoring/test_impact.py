@@ -1,4 +1,5 @@
 import random
+import subprocess
 
 import pytest
 
@@ -118,7 +119,7 @@ def test_a_term_is_previewed_then_saved_over_http(served, files):
 
     old, new = (path.read_text() for path in files[:2])
     assert len(http.post("/api/onto/diff", json={"old": old, "new": new}).json()["changes"]) == 4
-    assert http.post("/api/onto/lint", json={"text": new}).json()["findings"][0]["line"] == 13
+    assert http.post("/api/onto/lint", json={"text": new}).json()["findings"][0]["line"] == 12
     assert ":Cat a owl:Class ;\n" in http.post("/api/onto/format", json={"text": new}).json()["text"]
     assert ":X a owl:Class" in http.post("/api/onto/template", json={"csv": "ID,LABEL\n:X,x"}).json()["text"]
 
@@ -141,3 +142,29 @@ def test_editing_touches_only_what_changes(graph):
     knowledge.onto_edit(":A", edited)
     knowledge.onto_edit(":A", "")
     assert (len(knowledge), knowledge.onto_term(":B").turtle) == (3, other)
+
+
+def test_the_store_is_tested_over_http_and_never_the_servers_folder(served, write):
+    _, http = served
+    write("ontoloom.toml", "no project")
+    asked = {"questions": {"pets": "# expect: 3 rows\nSELECT ?x { ?x a :Pet }"}, "skip": ["missing-label"]}
+    outcomes = http.post("/api/onto/test", json=asked).json()["outcomes"]
+    assert [(one["kind"], one["ok"]) for one in outcomes] == [
+        ("lint", True),
+        ("consistency", True),
+        ("shapes", True),
+        ("question", False),
+    ]
+    assert http.post("/api/onto/lint", json={}).json()["findings"][0]["rule"] == "missing-label"
+    assert http.post("/api/onto/lint", json={"ontology": "old.ttl"}).status_code == 404
+
+
+@pytest.mark.parametrize("listed", ["", ', "more.ttl"'])
+def test_a_new_file_adds_to_a_project(cli, files, write, listed):
+    write("ontoloom.toml", f'ontology = ["old.ttl"{listed}]\ndata = "data.ttl"')
+    subprocess.run("git init -q && git add -A && git -c user.name=A -c user.email=a@b.c commit -qm 1", shell=True)
+    write("more.ttl", ":Owner a owl:Class ; owl:equivalentClass [ owl:onProperty :owns ; owl:someValuesFrom :Pet ] .")
+    rows = cli("onto", "impact", "more.ttl", "--json").rows
+    inferences = {(row["change"], row["text"]) for row in rows if row["part"] == "inference"}
+    assert ("gained", ":ada is a :Owner") in inferences
+    assert {row["change"] for row in rows} == {"added", "gained"}

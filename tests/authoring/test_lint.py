@@ -83,7 +83,7 @@ def test_findings_name_the_file_and_line(cli, write, extension):
     write(
         "in.ttl",
         "<http://purl.obolibrary.org/obo/x.owl> a owl:Ontology ."
-        " obo:X_1 a owl:Class ; rdfs:label 'a' . obo:X_2 a owl:Class .",
+        " obo:X_1 a owl:Class ; rdfs:label 'a' . obo:X_2 a owl:Class ; rdfs:subClassOf obo:X_1 .",
     )
     assert cli("export", "--data", "in.ttl", "-o", f"x.{extension}").exit_code == 0
     result = cli("onto", "lint", f"x.{extension}", "--rule", "missing-label", "--json")

@@ -5,7 +5,10 @@ from pathlib import Path
 import pytest
 from lxml import etree, html
 
-from kg import KnowledgeGraph
+import kg
+from kg import KnowledgeGraph, api
+from kg.resources import shipped
+from kg.store.terms import OL, SKOS
 
 ONTOLOGY = """<http://example.org/o> a owl:Ontology ; owl:imports <http://example.org/base> ; owl:versionInfo "draft" .
 :Dog a owl:Class ; rdfs:label "dog" ; rdfs:subClassOf :Animal,
@@ -131,3 +134,66 @@ def test_the_site_links_up_and_keeps_text_as_text(cli, project, write):
     assert dog.xpath("//svg/path[@class='inferred']")
     assert label in [row[0] for row in json.loads(re.search(r"\[.*\]", Path("site/terms.js").read_text())[0])]
     assert "no site of ours" in cli("onto", "docs", "-o", "q").stderr
+
+
+@pytest.mark.parametrize(
+    ("sheet", "ok"),
+    [
+        ("Day;KG;Name;note\n02.01.2024;1.200,5;Niña;checked", True),
+        ('day,kg,name\n1/2/2024,"1,200.50",Nin\u0303a', True),
+        ("day,kg,name\n2024-02-01,1200.5,Niña", False),
+        ("day,kg,name\n2024-01-02,1.2005,Niña", False),
+    ],
+)
+def test_answers_as_a_spreadsheet_saves_them(project, write, sheet, ok):
+    write("q/a.rq", 'SELECT * { VALUES (?day ?kg ?name) { ("2024-01-02"^^xsd:date 1200.5 "Niña") } }')
+    write("q/a.csv", sheet)
+    assert KnowledgeGraph().onto_test().ok is ok
+
+
+@pytest.mark.parametrize("extension", ["obo", "ofn"])
+def test_a_change_list_has_nothing_that_a_syntax_adds(cli, project, write, extension):
+    write("ontoloom.toml", f'ontology = "o.ttl"\nformats = "{extension}"')
+    assert cli("onto", "release", "1").exit_code == 0
+    write("o.ttl", ONTOLOGY.replace('"dog"', '"hound"'))
+    assert cli("onto", "release", "2", "--json").rows[0]["changes"] == 1
+
+
+def test_a_forced_release_keeps_files_that_were_added(cli, project, write):
+    cli("onto", "release", "1")
+    write("releases/1/NOTES.md", "mine")
+    write("o.ttl", ONTOLOGY + ":Bare a owl:Class .")
+    write("ontoloom.toml", 'ontology = "o.ttl"\nformats = "ttl"')
+    assert "--skip RULE" in cli("onto", "release", "1", "--force").stderr
+    assert cli("onto", "release", "1", "--force", "--skip", "missing-label").exit_code == 0
+    names = {file.name for file in Path("releases/1").iterdir()}
+    assert names == {"NOTES.md", "CHANGES.md", "release.json", "o.ttl", "o-base.ttl", "o-merged.ttl"}
+    assert "Bare" in Path("releases/1/o.ttl").read_text()
+
+
+@pytest.mark.parametrize(("filling", "target"), [((), ("--data", "x.ttl")), (("load",), ()), (("onto", "add"), ("x",))])
+def test_files_the_store_and_the_library_are_all_targets(cli, write, filling, target):
+    write("x.ttl", '<http://example.org/o> a owl:Ontology . :A a owl:Class . :B a owl:Class ; rdfs:label "b" .')
+    if filling:
+        cli(*filling, "x.ttl")
+    found = cli("onto", "lint", *target, "--rule", "missing-label", "--json").rows
+    assert [one["term"] for one in found] == ["http://example.org/o#A"]
+    assert [cli("onto", "test", *target, *more).exit_code for more in ((), ("--skip", "missing-label"))] == [1, 0]
+    assert cli("onto", "docs", *target, "--json").rows[0]["terms"] == 2
+
+
+def test_a_file_is_compared_with_the_library(cli, project, write):
+    cli("onto", "add", "o.ttl")
+    write("o.ttl", ONTOLOGY.replace('"dog"', '"hound"'))
+    for name in ("o", "http://example.org/o"):
+        assert [one["new"] for one in cli("onto", "diff", name, "o.ttl", "--json").rows] == ['"hound"']
+
+
+def test_the_core_vocabulary_defines_every_term_that_the_product_uses():
+    code = "".join(file.read_text() for root in (*kg.__path__, *api.__path__) for file in Path(root).rglob("*.py"))
+    used = set(re.findall(r"\b(?:OL\.|ol:)(\w+)", code))
+    graph = KnowledgeGraph()
+    graph.load(shipped("ontologies", "core", "core.ttl"))
+    snapshot = graph.snapshot()
+    assert {OL[name] for name in used} == set(snapshot.decode(snapshot.match(p=SKOS.definition))["s"])
+    assert len(graph.onto_lint("core")) == 0

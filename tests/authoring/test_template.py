@@ -139,3 +139,35 @@ def test_nothing_is_overwritten_by_mistake(cli, write):
     write("t.csv", "ID,LABEL,SC %\nobo:X_1,b,nothing")
     assert cli("onto", "template", "t.csv", "-o", "t.ttl").exit_code == 2
     assert '"a"' in Path("t.ttl").read_text()
+
+
+@pytest.mark.parametrize(
+    "kept",
+    [
+        "<urn:S> sh:targetClass :A .",
+        '<http://example.org/o> a owl:Ontology ; dcterms:title "Mine" . obo:X_1 rdfs:label "a" .',
+    ],
+)
+def test_work_done_by_hand_is_replaced_only_by_force(cli, write, kept):
+    before = write("mine.ttl", kept).read_text()
+    write("t.csv", "ID,LABEL\nobo:X_1,a")
+    command = ("onto", "template", "t.csv", "-o", "mine.ttl", "--ontology-iri", "http://example.org/o")
+    assert "--force" in cli(*command).stderr
+    assert Path("mine.ttl").read_text() == before
+    assert cli(*command, "--force").exit_code == 0
+
+
+@pytest.mark.parametrize("out", ["t.ttl", "t.owl", "t.obo", "t.ofn", "t.jsonld"])
+@pytest.mark.parametrize("header", [(), ("--ontology-iri", "http://example.org/o")])
+def test_the_output_is_formatted_and_can_be_made_again(cli, write, out, header):
+    for label in "ab":
+        write("t.csv", f"ID,LABEL,>A rdfs:comment,SC %\nobo:X_2,{label},why,c\nobo:X_1,c,,")
+        result = cli("onto", "template", "t.csv", "-o", out, *header)
+        assert result.exit_code == 0, result
+    assert cli("onto", "format", "--check", out).exit_code == 0
+
+
+def test_older_spellings_of_templates():
+    old, new = (made(f"ID,{row}\nobo:X_1,obo:X_2,why") for row in ("CI,>C rdfs:comment", "SC %,>A rdfs:comment"))
+    assert old.height == 7
+    assert not diff(old, new)

@@ -183,7 +183,8 @@ class Catalogue:
 def _shown(edition: Edition, hierarchy: pl.DataFrame) -> list[Term]:
     s = pl.col("s")
     described = edition.merged["s"].unique().implode()
-    named = pl.concat([edition.quads[name].unique().alias("s") for name in "so"]).to_frame()
+    quads = edition.quads.filter(pl.col("p") != OWL.imports)
+    named = pl.concat([quads[name].unique().alias("s") for name in "so"]).to_frame()
     shown = frontier = named.filter(s.str.starts_with("<"), s.is_in(described))["s"].unique()
     while len(frontier):
         above = hierarchy.filter(s.is_in(frontier.implode()))["o"].unique().alias("s")

@@ -2,5 +2,6 @@
 
 from kg.authoring.template.axioms import Templated, from_sheets
 from kg.authoring.template.columns import read_table
+from kg.authoring.template.saving import save
 
-__all__ = ["Templated", "from_sheets", "read_table"]
+__all__ = ["Templated", "from_sheets", "read_table", "save"]

@@ -77,9 +77,9 @@ def read_table(
 
     first = read(None)
     candidates = [row for row in rows if {"ID", "LABEL"}.intersection(row)]
-    best = max(reversed(candidates), key=lambda row: sum(bool(_TEMPLATE.fullmatch(cell)) for cell in row), default=[])
+    best = max(reversed(candidates), key=lambda row: sum(bool(_parts(cell)) for cell in row), default=[])
     others = [cell for cell in best if cell not in _BARE]
-    if best and (any(map(_TEMPLATE.fullmatch, others)) or not any(map(_plain, others))):
+    if best and (any(map(_parts, others)) or not any(map(_plain, others))):
         table = read(best)
         pairs = zip(table.frame.columns, table.headers, strict=True)
         return Table(table, tuple(_column(table, name, header, header) for name, header in pairs if header))
@@ -95,12 +95,17 @@ def read_table(
     return Table(table, columns, tuple(title or name for name, title in named if not _plain(title)))
 
 
+def _parts(template: str) -> re.Match[str] | None:
+    """ROBOT's older `CI` and `>C p` are `C %` and `>A p`."""
+    return _TEMPLATE.fullmatch(re.sub(r"^(>+)C ", r"\1A ", re.sub(r"^CI(?= SPLIT=|$)", "C %", template)))
+
+
 def _plain(header: str) -> str:
     return _PLAIN_HEADERS.get(header.lower().replace("_", " "), "")
 
 
 def _column(sheet: Sheet, name: str, title: str, template: str) -> Column:
-    parts, place = _TEMPLATE.fullmatch(template), f"{sheet.name}, column {title!r}"
+    parts, place = _parts(template), f"{sheet.name}, column {title!r}"
     if parts is None or (parts["depth"] and parts["code"] not in ANNOTATIONS):
         raise InputError(
             f"{place}: this is no template. One starts with {', '.join((*_BARE, *_CODES))}; "

@@ -126,6 +126,8 @@ class _Parser:
         elif self._accept("("):
             found = self._union()
             self._expect(")")
+            if isinstance(found, str) or found.name == "ObjectInverseOf":
+                found = self._restriction(found)
         elif self._accept("{"):
             members = [self._value()]
             while self._accept(","):
