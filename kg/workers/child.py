@@ -17,7 +17,7 @@ from kg.workers.frames import HEADER, Kind, frame
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
-_CHUNK = 256_000
+_CHUNK, _LARGEST = 256_000, 1_000_000
 _RETIRE_AFTER_GROWING = 500 * MEGABYTE
 
 
@@ -34,10 +34,17 @@ class Output(io.RawIOBase):
         return True
 
     def write(self, data: "ReadableBuffer") -> int:
-        self._data += data
-        if len(self._data) >= _CHUNK:
+        view = memoryview(data)
+        if len(view) >= _CHUNK:
             self.send()
-        return len(memoryview(data))
+            for start in range(0, len(view), _LARGEST):
+                part = view[start : start + _LARGEST]
+                self.send_only(HEADER.pack(Kind.DATA, len(part)), part)
+        else:
+            self._data += view
+            if len(self._data) >= _CHUNK:
+                self.send()
+        return len(view)
 
     def note(self, value: object) -> None:
         """Tell the parent something before the bytes, such as their media type."""
@@ -48,9 +55,9 @@ class Output(io.RawIOBase):
         self._frames, self._data = b"", bytearray()
         self.send_only(pending + last)
 
-    def send_only(self, frames: bytes) -> None:
+    def send_only(self, *frames: bytes | memoryview) -> None:
         with self._lock:
-            self._pipe.write(frames)
+            self._pipe.writelines(frames)
             self._pipe.flush()
 
 
