@@ -59,19 +59,26 @@ def run(bench: Bench) -> None:
     )
     bench.row("Validate 1.3M triples: memory", small, target="under 1 GB", met=(small.megabytes or 0) < 1000)
 
+    tenth = bench.university(100_000)
+    _compare(bench, "100k generated triples, five shapes", tenth, university, targets=False, every_peer=True)
+
     drafted = bench.scratch / "npg.ttl"
     bench.row(
         "Draft shapes for NPG", bench.kg("shapes", "infer", "--data", bench.npg(), "--min-support", 0.99, "-o", drafted)
     )
     _compare(bench, "NPG, drafted shapes", bench.npg(), drafted, targets=True)
-    _guard(bench, bench.scratch / f"store-{drafted.stem}", drafted)
+    _guard(bench, bench.scratch / f"store-{bench.npg().stem}", drafted)
 
     brick = bench.unpack("shacl/brick.tar.gz")
     building = bench.scratch / "building.nt"
     with KnowledgeGraph() as graph:
         graph.load(brick / "Brick.ttl", brick / "models" / "bldg37.ttl")
         graph.export(building)
-    _compare(bench, "Brick and its largest building", building, brick / "Brick.ttl", targets=False)
+    with KnowledgeGraph() as graph:  # `shacl` does not take a shape that is an owl:Class for its own target
+        graph.load(brick / "Brick.ttl")
+        graph.update("INSERT { ?shape a rdfs:Class } WHERE { ?shape a owl:Class, sh:NodeShape }")
+        graph.export(shapes := bench.scratch / "brick.ttl")
+    _compare(bench, "Brick and its largest building", building, shapes, targets=False)
 
     if bench.large:
         large = _ours(bench, university, "--data", bench.university(13_000_000))
@@ -85,14 +92,14 @@ def _ours(bench: Bench, shapes: Path, *source: object, repeat: int = 1) -> Run:
     return bench.kg("validate", *source, "--shapes", shapes, "--json", exits=(0, 1), repeat=repeat)
 
 
-def _compare(bench: Bench, job: str, data: Path, shapes: Path, *, targets: bool) -> Run:
-    """Whole processes from the file, and ours from a store. The slow peers run only in a large benchmark."""
+def _compare(bench: Bench, job: str, data: Path, shapes: Path, *, targets: bool, every_peer: bool = False) -> Run:
+    """Whole processes from the file, and ours from a store. On large files the slow peers need a large benchmark."""
     ours = _ours(bench, shapes, "--data", data, repeat=3)
-    store = bench.scratch / f"store-{shapes.stem}"
+    store = bench.scratch / f"store-{data.stem}"
     bench.kg("load", data, "--store", store)
     stored = _ours(bench, shapes, "--store", store, repeat=3)
     job = f"{job} ({len(ours.stdout.splitlines()):,} results)"
-    for name in PEERS if bench.large else [FASTEST]:
+    for name in PEERS if bench.large or every_peer else [FASTEST]:
         script = f"import sys; data, shapes = sys.argv[1:]; {PEERS[name]}"
         try:
             theirs = bench.process(

@@ -184,6 +184,9 @@ def _canonical(terms: pl.Series) -> pl.Series:
         text, tag = columns.make_literal(parts.struct[0]), parts.struct[1].str.to_lowercase()
         spelt = pl.coalesce(pl.when(tag == "").then(text).otherwise(text + "@" + tag), _TERM)
         canonical.scatter(plain, frame[plain].select(spelt).to_series())
+    if len(marked_up := terms.str.ends_with(RDF.XMLLiteral).arg_true()):
+        texts = frame[marked_up].select(columns.lexical(_TERM).alias("text"), "term").rows()
+        canonical.scatter(marked_up, [f"{_VALUE}xml {xml}>" if (xml := _xml(text)) else term for text, term in texts])
     return canonical
 
 
@@ -200,16 +203,16 @@ def _ill_typed(terms: pl.Series) -> pl.Series:
     for at in (terms.str.ends_with(RDF.XMLLiteral) | terms.str.ends_with(RDF.PlainLiteral)).arg_true():
         term = terms[at : at + 1]
         text = term.to_frame("term").select(columns.lexical(_TERM)).to_series()
-        found[at] = not (_is_xml(text[0]) if term[0].endswith(RDF.XMLLiteral) else text.str.contains(_PLAIN)[0])
+        found[at] = not (_xml(text[0]) if term[0].endswith(RDF.XMLLiteral) else text.str.contains(_PLAIN)[0])
     return found
 
 
-def _is_xml(text: str) -> bool:
+def _xml(text: str) -> str | None:
+    """The canonical form of some XML content, or None if it is not well-formed."""
     try:
-        ElementTree.fromstring(f"<content>{text}</content>")
+        return ElementTree.canonicalize(f"<content>{text}</content>", with_comments=True)
     except ElementTree.ParseError:
-        return False
-    return True
+        return None
 
 
 def _has_value(terms: pl.Series) -> pl.Series:

@@ -16,7 +16,10 @@ LONGEST = 64
 def list_rules(facts: Facts, *, classifying: bool = False) -> list[Rule]:
     """The rules for the chains and keys among some facts."""
     rules = [_chain(length, classifying) for length in _lengths(facts, OWL.propertyChainAxiom)]
-    return rules if classifying else rules + [rule for length in _lengths(facts, OWL.hasKey) for rule in _key(length)]
+    if classifying:
+        return rules
+    keys = [(length, universal) for length in _lengths(facts, OWL.hasKey) for universal in (False, True)]
+    return rules + [rule for key in keys for rule in _key(*key)]
 
 
 def _lengths(facts: Facts, construct: Term) -> list[int]:
@@ -50,13 +53,14 @@ def _chain(length: int, classifying: bool) -> Rule:
 
 
 @cache
-def _key(length: int) -> tuple[Rule, ...]:
-    key = f"?c owl:hasKey ?l0, {_cells(length)}, ?x a ?c"
+def _key(length: int, universal: bool) -> tuple[Rule, ...]:
+    """A `universal` key is one of owl:Thing, whose members need not be stated."""
+    key = f"{'owl:Thing owl:hasKey ?l0' if universal else '?c owl:hasKey ?l0, ?x a ?c'}, {_cells(length)}"
     lines = [
         f'key-values "values that identify": {key}, ?x ?p{at} ?y, ?v = value(?y) -> ?y :value ?v'
         for at in range(length)
     ]
     values = ", ".join(f"?x ?p{at} ?y{at}, ?y{at} :value ?v{at}" for at in range(length))
-    shared = " ".join(f"?l{at} ?p{at} ?v{at}" for at in range(length))
-    lines.append(f'prp-key "the same key": {key}, {values} -> same ?x by ?c {shared}')
+    shared = ("" if universal else "?c ") + " ".join(f"?l{at} ?p{at} ?v{at}" for at in range(length))
+    lines.append(f'prp-key "the same key": {key}, {values} -> same ?x by {shared}')
     return tuple(parse_rules("\n".join(lines)))

@@ -150,7 +150,8 @@ def _checked(shapes: Shapes, names: Names, counts: Mapping[Term, int]) -> Iterat
 
 def _notes(shapes: Shapes, names: Names, foreign: Mapping[Term, str], derives: bool) -> Iterator[str]:
     for node, feature in foreign.items():
-        yield f"{names.shape(node)} uses SHACL-AF ({feature}), so pySHACL evaluated it on its own."
+        alone = " Other shapes see what its rules derive only with --inferred." if feature == "sh:rule" else ""
+        yield f"{names.shape(node)} uses SHACL-AF ({feature}), so pySHACL evaluated it on its own.{alone}"
     ruling = [shape.node for shape in shapes if shape.rules and (derives or shape.node not in foreign)]
     if ruling and derives:
         yield f"pySHACL ran the SHACL-AF rules of {counted(len(ruling), 'shape')} first; all shapes saw the outcome."

@@ -38,3 +38,23 @@ def test_lubm_answers_are_exact(university, number):
         _, *expected = csv.reader(file)
     found = graph.query(folder / f"queries/q{number}.rq")
     assert sorted(list(map(str, row)) for row in found) == sorted(filter(None, expected))
+
+
+def test_the_check_agrees_with_the_w3c_consistency_tests(data):
+    suite = KnowledgeGraph()
+    suite.load(data / "conformance/owl2-all.rdf.gz")
+    cases = suite.query("""
+        PREFIX test: <http://www.w3.org/2007/OWL/testOntology#>
+        SELECT ?name ?text ?broken {
+            ?case test:identifier ?name ; test:status test:Approved ; test:rdfXmlPremiseOntology ?text ; a ?kind .
+            VALUES (?kind ?broken) { (test:ConsistencyTest false) (test:InconsistencyTest true) }
+            FILTER (EXISTS { ?case test:profile test:RL } || EXISTS { ?case test:profile test:EL }
+                || STR(?name) IN ("WebOnt-miscellaneous-202", "WebOnt-miscellaneous-203"))
+        }""")
+    assert len(cases) == 87
+    for name, text, broken in cases:
+        knowledge = KnowledgeGraph(history=False)
+        knowledge.load(data=str(text), format="rdf", base="http://example.org/")
+        report = knowledge.check()
+        assert (report.verdict == "inconsistent") == broken, name
+        assert all(finding["axioms"] for finding in report.to_json(5)["findings"]), name
