@@ -40,6 +40,32 @@ def unknown_names(graph: KnowledgeGraph, query: tree.Query, snapshot: Snapshot) 
     return [_first_time(start, mark + rest, commonest) for start, mark, rest in parts]
 
 
+def stray_variables(query: tree.Query) -> list[str]:
+    """A note on each variable that is shown, tested or sorted by, but that nothing gives a value."""
+    nodes = list(tree.walk(query))
+    bound = tree.variables(tuple(node for node in nodes if isinstance(node, tree.Triple | tree.Values)))
+    bound += [node.variable for node in nodes if isinstance(node, tree.Bind)]
+    bound += tree.variables(tuple(node.name for node in nodes if isinstance(node, tree.Graph)))
+    notes = []
+    for stray in [one for one in tree.variables(query) if one not in bound][:_MOST_NOTES]:
+        near = process.extractOne(stray, bound, scorer=fuzz.ratio, score_cutoff=60)
+        notes.append(f"{stray} is in no pattern, so it has no value." + (f" Did you mean {near[0]}?" if near else ""))
+    return notes
+
+
+def missing_graphs(graph: KnowledgeGraph, query: tree.Query, snapshot: Snapshot) -> list[str]:
+    """A note where the query looks in a named graph that does not exist."""
+    wanted = [node.name for node in tree.walk(query.where, skip=tree.Service) if isinstance(node, tree.Graph)]
+    wanted += [node for node in tree.walk(query.dataset) if isinstance(node, str)]
+    names = sorted(filter(None, map(snapshot.terms.term, snapshot.graphs()))) if wanted else []
+    if wanted and not names:
+        return ["There are no named graphs; leave out GRAPH and FROM."]
+    show = Wording(graph)
+    absent = [show(name) for name in wanted if not tree.is_variable(name) and name not in names]
+    listed = ", ".join(map(show, names[:10])) + " …" * (len(names) > 10)
+    return [f"There is no graph {absent[0]}. The named graphs are {listed}."] if absent else []
+
+
 def _first_time(start: str, end: str, seen: set[str]) -> str:
     repeated = end in seen
     seen.add(end)

@@ -105,7 +105,9 @@ def query(graph: KnowledgeGraph, query: str, params: Params, limit: int) -> str:
     if prepared.form == "SELECT" and (asked.limit is None or asked.limit > limit):
         prepared = replace(prepared, query=replace(asked, limit=limit + 1))
     result = prepared.run()
-    notes = advice.unknown_names(graph, parse_query(query, base=asked.base, prefixes=graph.prefixes), prepared.snapshot)
+    written, snapshot = parse_query(query, base=asked.base, prefixes=graph.prefixes), prepared.snapshot
+    notes = advice.unknown_names(graph, written, snapshot) + advice.missing_graphs(graph, written, snapshot)
+    notes += [] if params else advice.stray_variables(written)
     if prepared.form == "ASK":
         return "\n".join([str(bool(result)).lower(), *notes])
     rows = result.terms.head(limit).rows()

@@ -93,7 +93,8 @@ class _Toolbox:
         if isinstance(arguments, tools.NamedQuery):
             return await self._query(named_query(arguments.name).text, arguments.params, arguments.limit)
         if isinstance(arguments, tools.Query):
-            return await self._query(arguments.query, arguments.params, arguments.limit)
+            fenced = re.fullmatch(r"\s*```\w*\n(.*)```\s*", arguments.query, re.DOTALL)
+            return await self._query(fenced[1] if fenced else arguments.query, arguments.params, arguments.limit)
         answer: str = await self._call(job, *arguments.model_dump().values())
         return answer
 

@@ -20,6 +20,7 @@ from kg.store import columns, terms
 from kg.store.labels import labels
 from kg.store.snapshot import Snapshot
 from kg.store.terms import Term
+from kg.text.tokens import words
 
 
 @dataclass(frozen=True)
@@ -71,11 +72,13 @@ class Atlas:
         snapshot, id = self.snapshot, self.snapshot.terms.id(term)
         if id is not None and (id in snapshot.predicates() or len(snapshot.match(id)) or len(snapshot.match(o=id))):
             return id
-        name = pl.select(in_words(pl.lit(terms.local_name(term)[:100]))).item()
-        alike = self.index.search(" ".join(name.split()[:8]), limit=3, kinds=(*NAMING, Kind.CODE), every_word=True)
+        raise NotFoundError(f"{term} is not in the graph. {self.namesakes(local_words(term))}")
+
+    def namesakes(self, name: str) -> str:
+        """A sentence that suggests resources of some such name."""
+        alike = self.index.search(" ".join(words(name)[:8]), limit=3, kinds=(*NAMING, Kind.CODE), every_word=True)
         found = [f"{resource.term} ({resource.label})" for resource in self.resources(alike["resource"])]
-        hint = f"Did you mean {' or '.join(found)}?" if found else "`kg search` finds resources by name."
-        raise NotFoundError(f"{term} is not in the graph. {hint}")
+        return f"Did you mean {' or '.join(found)}?" if found else "`kg search` finds resources by name."
 
     def resources(self, ids: Iterable[int]) -> list[Resource]:
         """Each id with its label: a stated one, else one that hangs on a separate node, else its local name."""
@@ -118,6 +121,11 @@ class Atlas:
         found = held.filter(pl.col("resource").is_in(ids.implode()))
         found = found.sort(~tag.str.starts_with(self.language.lower()[:2]), tag != "", tag != "en", "holder")
         return dict(found.unique("resource", keep="first").select("resource", "text").iter_rows())
+
+
+def local_words(term: Term) -> str:
+    """The end of an IRI, in words."""
+    return str(pl.select(in_words(pl.lit(terms.local_name(term)[:100]))).item())
 
 
 def _plain_label(term: Term) -> str:

@@ -4,11 +4,13 @@ import numpy as np
 
 from kg.explore.arrays import Array
 from kg.explore.atlas import Atlas
-from kg.explore.links import IdTriple, LinkGraph
+from kg.explore.links import IdTriple
 from kg.explore.reach import MARK_BITS, Reach, Terrain, meetings
 from kg.explore.results import Subgraph
+from kg.store.terms import OWL
 
 _TOLL = 0.5
+_NOTE = 3.0  # added for an ontology's note on a class, such as who contributed it
 _BUDGET = 100_000
 
 
@@ -18,26 +20,26 @@ def connect(atlas: Atlas, start: int, end: int, *, limit: int = 5, longest: int 
     A link costs more the less it singles out its ends (its Kulczynski measure), and a resource on the way costs the
     logarithm of its degree. Hubs are a last resort.
     """
-    links = atlas.links
+    links, same_as = atlas.links, atlas.snapshot.terms.id(OWL.sameAs)
+
+    def price(slots: Array | int) -> Array:
+        note = ~links.topical[slots] & (links.predicates[slots] != same_as)
+        prices: Array = 1 - np.log(links.strengths[slots]) / 2 + _NOTE * note
+        return prices
 
     def plain(_: Array, slots: Array, marks: Array) -> tuple[Array, Array]:
-        return _price(links, slots), marks
+        return price(slots), marks
 
     def varied(nodes: Array, slots: Array, marks: Array) -> tuple[Array, Array]:
         """Marks each path with a hash of its route, so that several routes to one resource are kept."""
-        return _price(links, slots), ((3 * marks + nodes) % (1 << MARK_BITS)).astype(np.uint8)
+        return price(slots), ((3 * marks + nodes) % (1 << MARK_BITS)).astype(np.uint8)
 
-    direct = {(links.triple(start, slot),): float(_price(links, slot)) for slot in links.between(start, end)}
+    direct = {(links.triple(start, slot),): float(price(slot)) for slot in links.between(start, end)}
     found = direct | _paths(Terrain(links, varied, _TOLL), start, end, limit, longest, _BUDGET)
     found = found or _paths(Terrain(links, plain, _TOLL, through_hubs=True), start, end, limit, longest, None)
     best = sorted(found, key=found.__getitem__)[:limit]
     decoded = atlas.decode([list(path) for path in best])
     return [Subgraph(round(1 / found[path], 4), *graph) for path, graph in zip(best, decoded, strict=True)]
-
-
-def _price(links: LinkGraph, slots: Array | int) -> Array:
-    prices: Array = 1 - np.log(links.strengths[slots]) / 2
-    return prices
 
 
 def _paths(

@@ -51,7 +51,9 @@ def regions(atlas: Atlas, preferences: Preferences, within: Array | None = None)
     links = atlas.links
     merged, joined = _preferred(atlas.snapshot, preferences)
     edges = links.matrix.tocoo()
-    taking_part = ~links.commonplace  # each would make a theme of unrelated resources
+    # A common value would make a theme of unrelated resources, unless it is all that most of them have.
+    dependants = np.bincount(edges.row[links.degrees[edges.col] == 1], minlength=links.size)
+    taking_part = ~links.commonplace | (2 * dependants > links.degrees)
     if within is not None:
         taking_part &= np.isin(np.arange(links.size), within)
     pairs = np.hstack([np.array([edges.row, edges.col]), joined, joined[::-1]])
@@ -90,26 +92,36 @@ def _dense_regions(matrix: csr_array, sizes: Array) -> pl.DataFrame:
 
 def _leiden(matrix: csr_array, resolution: float) -> Array:
     """Each vertex's community by modularity. A link counts less the more links its ends have."""
-    # A leaf always ends up with its neighbour, and in RDF most vertices are leaves, or become so once those are gone.
-    host = np.arange(matrix.shape[0])
-    edges = matrix.tocoo()
-    left, right, weights = edges.row, edges.col, edges.data
+    size, edges = matrix.shape[0], matrix.tocoo()
     damping = 1 / np.log(np.maximum(np.diff(matrix.indptr), 1) + 1)
+    left, right, weights = edges.row, edges.col, edges.data * damping[edges.row] * damping[edges.col]
+    own = np.bincount(left, weights, size)
+    # In RDF most vertices are leaves, or become so once those are gone. A twig ends up with its neighbour, and so is
+    # folded into it first; a branch that modularity could prefer to cut off is not.
+    host, volumes, twig = np.arange(size), own, 0.3 * np.sqrt(weights.sum() / resolution)
     for _ in range(3):
-        degrees = np.bincount(left, minlength=len(host))
+        degrees = np.bincount(left, minlength=size)
         leaf = (degrees[left] == 1) & ((degrees[right] > 1) | (left > right))
-        step = np.arange(len(host))
+        leaf &= volumes[left] <= twig * np.sqrt(weights)
+        step = np.arange(size)
         step[left[leaf]] = right[leaf]
         host = step[host]
+        volumes = np.bincount(host, own, size)
         stays = (step[left] == left) & (step[right] == right)
         left, right, weights = left[stays], right[stays], weights[stays]
     if not len(left):
         return host
-    linked = np.bincount(left, minlength=len(host)) > 0
+    linked = np.bincount(left, minlength=size) > 0
     position, count = np.cumsum(linked) - 1, int(linked.sum())
-    core = csr_array((weights * damping[left] * damping[right], (position[left], position[right])), (count, count))
-    labels = np.arange(len(host)) + count
-    labels[linked] = _consensus(core, resolution)
+    # What was folded into a vertex still weighs, as one leaf: the library does not count loops as modularity does.
+    folded = (volumes - np.bincount(left, weights, size))[linked] / 2
+    bearers = np.flatnonzero(np.bincount(host, minlength=size)[linked] > 1)
+    total = count + len(bearers)
+    ballast = np.arange(count, total)
+    ends = np.concatenate([position[left], bearers, ballast]), np.concatenate([position[right], ballast, bearers])
+    core = csr_array((np.concatenate([weights, folded[bearers], folded[bearers]]), ends), (total, total))
+    labels = np.arange(size) + total
+    labels[linked] = _consensus(core, resolution)[:count]
     found: Array = labels[host]
     return found
 

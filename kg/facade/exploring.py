@@ -100,7 +100,7 @@ class Exploring(Core):
         from kg.explore.themes import holding
 
         atlas = self.atlas()
-        return holding(atlas, self._preferences(together, same_value, method, resolution), atlas.id(self.term(iri)))
+        return holding(atlas, self._preferences(together, same_value, method, resolution), self._resource(atlas, iri))
 
     def related(
         self,
@@ -131,8 +131,8 @@ class Exploring(Core):
             _choice("class filter", class_filter, ClassFilter),
             categories=(*CATEGORY_PROPERTIES, *named),
         )
-        wanted = None if of_class is None else atlas.id(self.term(of_class))
-        return related(atlas, atlas.id(self.term(iri)), spread, limit=limit, of_class=wanted)
+        wanted = None if of_class is None else self._resource(atlas, of_class)
+        return related(atlas, self._resource(atlas, iri), spread, limit=limit, of_class=wanted)
 
     def connect(
         self, start: object, end: object, *, limit: int = 5, longest: int = 6, language: str = "en"
@@ -141,7 +141,7 @@ class Exploring(Core):
         from kg.explore.connect import connect
 
         atlas = self.atlas(language)
-        ends = atlas.id(self.term(start)), atlas.id(self.term(end))
+        ends = self._resource(atlas, start), self._resource(atlas, end)
         if ends[0] == ends[1]:
             raise InputError("give two different resources to connect")
         limit, longest = _within("limit", limit, 1, MOST_RESULTS), _within("longest", longest, 1, LONGEST_PATH)
@@ -165,10 +165,10 @@ class Exploring(Core):
         atlas = self.atlas(language)
         return describe(
             atlas,
-            atlas.id(self.term(iri)),
+            self._resource(atlas, iri),
             limit=None if limit is None else _within("limit", limit, 1, MOST_RESULTS),
             offset=_within("offset", offset, 0, 2**31),
-            property=None if property is None else atlas.id(self.term(property)),
+            property=None if property is None else self._resource(atlas, property),
             direction=direction,
         )
 
@@ -178,6 +178,15 @@ class Exploring(Core):
         from kg.explore.profile import profile
 
         return profile(Atlas.of(self.view(inferred=inferred), self.store.cache_dir, language), self.prefixes)
+
+    def _resource(self, atlas: Atlas, given: object) -> int:
+        try:
+            term = self.term(given)
+        except InputError as error:
+            if isinstance(given, str) and ":" not in given:
+                raise InputError(f"{given[:100]!r} is a name, not an IRI. {atlas.namesakes(given)}") from error
+            raise
+        return atlas.id(term)
 
     def _preferences(
         self, together: str | Iterable[str], same_value: str | Iterable[str], method: str, resolution: float | None

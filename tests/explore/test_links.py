@@ -82,3 +82,10 @@ def test_connect_finds_simple_paths_whenever_there_is_one(graph, seed):
         found = {frozenset(frozenset((int(s[21:-1]), int(o[21:-1]))) for s, _, o in path.triples) for path in paths}
         assert found <= simple
         assert len(paths) == len(found) >= min(len(simple), 2)
+
+
+def test_a_shared_contributor_is_a_poor_connection_between_classes(graph):
+    classes = " ".join(f":{name} a owl:Class ." for name in "abcd")
+    chain = ":a rdfs:subClassOf :b . :b rdfs:subClassOf :c . :d rdfs:subClassOf :c ."
+    ontology = graph(f"{classes} {chain} :by a owl:AnnotationProperty . :a :by :ann . :d :by :ann .")
+    assert [len(path.triples) for path in ontology.connect("http://example.org/a", "http://example.org/d")] == [3, 2]

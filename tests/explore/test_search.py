@@ -4,7 +4,7 @@ import networkx as nx
 import pyoxigraph as ox
 import pytest
 
-from kg import KnowledgeGraph
+from kg import InputError, KnowledgeGraph
 
 SWRC = "http://swrc.ontoware.org/ontology#"
 
@@ -153,3 +153,17 @@ def test_studers_cooperators_on_aifb(data):
     assert not coauthors & {answer.focus.term for answer in aifb.search("Studer cooperator")}
     aifb.pattern_add(f"{SWRC}cooperateWith", f"<{SWRC}publication>/^<{SWRC}publication>")
     assert {answer.focus.term for answer in aifb.search("Studer cooperator", limit=500)} == coauthors
+
+
+@pytest.mark.parametrize("iri", ["http://example.org/p3", "<http://example.org/p3>", ":p3"])
+def test_a_pasted_iri_is_its_resource(institute, iri):
+    answers = institute.search(f"{iri} munoz")
+    assert not answers.unmatched
+    assert ("<http://example.org/jose>", "<http://example.org/publication>", "<http://example.org/p3>") in answers[
+        0
+    ].triples
+
+
+def test_a_name_in_place_of_an_iri_gets_suggestions(institute):
+    with pytest.raises(InputError, match=r"not an IRI. Did you mean <http://example.org/rudi> \(Rudi Studer\)"):
+        institute.describe("Rudi Studer")

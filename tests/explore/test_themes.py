@@ -94,6 +94,18 @@ def test_a_value_shared_by_thousands_makes_one_theme(graph):
     assert [theme.size for theme in crowd.themes(same_value="http://example.org/side")] == [2000, 2000]
 
 
+def test_a_tree_has_themes_and_they_follow_its_branches(graph):
+    tree = nx.balanced_tree(6, 3)
+    themes = graph(" ".join(f":n{b} :under :n{a} ." for a, b in tree.edges)).themes()
+    assert themes.modularity > 0.8
+    assert all(nx.is_connected(tree.subgraph(int(iri.rpartition("n")[2]) for iri in one.members)) for one in themes)
+
+
+def test_what_hangs_on_a_hub_alone_has_a_theme(graph):
+    places = graph(" ".join(f":town{at} :in :region{at % 2} ." for at in range(400)))
+    assert [theme.size for theme in places.themes()] == [201, 201]
+
+
 def test_drilling_down(graph, parts):
     towns = graph(f"{clique('a', 5)} {clique('b', 4)} {clique('c', 8)} :a0 :near :b0, :b1 . :a1 :near :b2 .")
     (whole, _), inner = towns.themes(resolution=0.2), towns.themes(resolution=0.2, theme=1)

@@ -44,6 +44,8 @@ def ask(graph):
         ("?x :birthDate ?d FILTER(?d < 1950)", '?d has values such as "1940-10-09"^^xsd:date'),
         ("?x a :Band OPTIONAL { ?x :members ?m }", "Nearest: :member"),
         ("?x ex:member ?y", ": <http://example.org/>"),
+        ("?x :birthDate ?born FILTER(?bron < 1950)", "?bron is in no pattern, so it has no value. Did you mean ?born?"),
+        ("GRAPH ?g { ?x a :Band }", "no named graphs"),
         ("?x :member", "line 1, column"),
     ],
 )
@@ -53,6 +55,12 @@ def test_failed_and_empty_queries_get_advice(ask, pattern, advice):
 
 def test_a_sound_query_gets_no_advice(ask):
     assert ask("query", query='SELECT ?n { ?x ol:matches "beatles" ; :P571 ?n }') == "?n\n1960\n1 row"
+    counted = "SELECT (COUNT(?m) AS ?n) { VALUES ?one { 1 } BIND(?one AS ?k) [] :member ?m } GROUP BY ?k ORDER BY ?n"
+    assert ask("query", query=f"```sparql\n{counted}\n```") == "?n\n2\n1 row"
+
+
+def test_a_missing_graph_is_named(ask):
+    assert "no named graphs" in ask("query", query="SELECT * FROM :bands { ?s ?p ?o }")
 
 
 def test_answers_say_when_they_are_cut(ask):
