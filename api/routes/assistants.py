@@ -16,7 +16,10 @@ from ..negotiation import documents
 router = APIRouter(tags=["Assistants"])
 
 _MESSAGE = {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}
-_ANSWERS = documents("application/json") | {202: {"description": "The message was a notification."}}
+_ANSWERS = documents("application/json") | {
+    202: {"description": "The message was a notification."},
+    "4XX": {"description": "A JSON-RPC error, or a refusal.", "content": _MESSAGE["content"], "model": None},
+}
 
 
 class _Exchange(Response):

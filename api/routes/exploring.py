@@ -135,7 +135,7 @@ class ThemeChoice(BaseModel):
     together: list[str] = Field([], max_length=20, description="Properties whose links are never cut.")
     same_value: list[str] = Field([], max_length=20, description="Properties whose shared values group resources.")
     method: Literal["leiden", "mcode"] = "leiden"
-    resolution: float | None = Field(None, gt=0, le=1000)
+    resolution: float | None = Field(None, ge=1e-6, le=1000)
     language: str = Field("en", max_length=35)
 
 

@@ -82,6 +82,7 @@ def purge(graph: Writer, chosen: Purge) -> Purged:
 
 
 _SQLITE = {"application/vnd.sqlite3": {"schema": {"type": "string", "format": "binary"}}}
+_BACKUP = _SQLITE | {"application/octet-stream": _SQLITE["application/vnd.sqlite3"]}
 
 
 @router.get("/backup", response_class=Response, responses={200: {"content": _SQLITE}})
@@ -90,7 +91,7 @@ def backup(graph: Writer) -> Response:
     return download(graph.backup, next(iter(_SQLITE)))
 
 
-@router.post("/restore", status_code=204, openapi_extra={"requestBody": {"required": True, "content": _SQLITE}})
+@router.post("/restore", status_code=204, openapi_extra={"requestBody": {"required": True, "content": _BACKUP}})
 async def restore(request: Request, graph: Writer, force: bool = False) -> None:
     """Make the store what a backup holds. A store with a history of its own is replaced only with `force`."""
     with TemporaryDirectory(prefix="ontoloom-") as folder:

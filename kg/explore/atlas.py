@@ -1,5 +1,6 @@
 """A snapshot with its label index and link graph: what every way of exploring starts from."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,11 +82,11 @@ class Atlas:
         return f"Did you mean {' or '.join(found)}?" if found else "`kg search` finds resources by name."
 
     def resources(self, ids: Iterable[int]) -> list[Resource]:
-        """Each id with its label: a stated one, else one that hangs on a separate node, else its local name."""
+        """Each id with its label: a stated one, else one on a separate node, else its rdf:value or local name."""
         wanted = id_series(list(ids))
         found = self.snapshot.terms.decode(wanted)
         stated = labels(self.snapshot, wanted, self.language)
-        held = self._held_labels(wanted.filter(stated.is_null() & ~found.str.starts_with('"')))
+        held = self._stand_ins(wanted.filter(stated.is_null() & ~found.str.starts_with('"')))
         return [
             Resource(term, label or held.get(id) or _plain_label(term))
             for id, term, label in zip(wanted, found, stated, strict=True)
@@ -94,7 +95,7 @@ class Atlas:
     def labels(self, ids: pl.Series) -> pl.Series:
         """The labels of `resources` as a column, for sorting and filtering many."""
         stated = labels(self.snapshot, ids, self.language)
-        held = ids.replace_strict(self._held_labels(ids.filter(stated.is_null())), default=None, return_dtype=pl.String)
+        held = ids.replace_strict(self._stand_ins(ids.filter(stated.is_null())), default=None, return_dtype=pl.String)
         term = pl.lit(self.snapshot.terms.decode(ids))
         return pl.select(label=pl.coalesce(stated, held, columns.local_name(term), term)).to_series()
 
@@ -109,6 +110,14 @@ class Atlas:
             )
             for triples in graphs
         ]
+
+    def _stand_ins(self, ids: pl.Series) -> dict[int, str]:
+        """What to show for resources that state no label."""
+        held, value = self._held_labels(ids), self.snapshot.terms.id(terms.RDF.value)
+        if value is None or ids.is_empty():
+            return held
+        found = self.snapshot.decode(self.snapshot.match(ids, value), ["o"]).filter(columns.is_literal(pl.col("o")))
+        return dict(found.group_by("s").agg(columns.lexical(pl.col("o").min())).iter_rows()) | held
 
     def _held_labels(self, ids: pl.Series) -> dict[int, str]:
         if ids.is_empty() or not naming_links(self.snapshot):
@@ -129,4 +138,8 @@ def local_words(term: Term) -> str:
 
 
 def _plain_label(term: Term) -> str:
-    return unquote(terms.local_name(term)) if terms.is_iri(term) else terms.lexical(term)
+    if not terms.is_iri(term):
+        return terms.lexical(term)
+    name = unquote(terms.local_name(term))
+    # A version, as at the end of a licence's IRI, says nothing by itself.
+    return terms.lexical(term).split("://")[-1].rstrip("/") if re.fullmatch(r"\d\.\d", name) else name

@@ -193,8 +193,8 @@ class Exploring(Core):
     ) -> Preferences:
         from kg.explore.regions import RESOLUTION, Method, Preferences
 
-        if resolution is not None and not 0 < resolution <= 1000:
-            raise InputError(f"the resolution must be above 0 and at most 1000, not {resolution}")
+        if resolution is not None and not 1e-6 <= resolution <= 1000:
+            raise InputError(f"the resolution must be between 0.000001 and 1000, not {resolution}")
         linked, shared = (tuple(sorted(set(map(self.term, _several(names))))) for names in (together, same_value))
         return Preferences(linked, shared, _choice("method", method, Method), float(resolution or RESOLUTION))
 

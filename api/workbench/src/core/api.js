@@ -11,11 +11,11 @@ export class ApiError extends Error {
 
 const UNREACHABLE = { error: "the server cannot be reached; is `kg serve` still running?" };
 
-export async function request(path, { method, body, signal, headers } = {}) {
+export async function request(path, { method, body, text, signal, headers } = {}) {
   const json = body !== undefined && { "Content-Type": "application/json" };
   const response = await fetch(path, {
     method: method ?? (json ? "POST" : "GET"),
-    body: json ? JSON.stringify(body) : undefined,
+    body: json ? JSON.stringify(body) : text,
     headers: { ...authorization(), ...json, ...headers },
     signal,
   }).catch((error) => Promise.reject(signal?.aborted ? error : new ApiError(0, UNREACHABLE)));

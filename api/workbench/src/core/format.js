@@ -22,3 +22,14 @@ export function interval(low, high, unit) {
           : `${number(low)} to ${number(high)}`;
   return unit ? `${range} ${unit}` : range;
 }
+
+/** A file's text, saved as UTF-8, as UTF-16 with its mark, or else as Windows saves Western text. */
+export async function textOf(file) {
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const encoding = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.slice(0, 2)] ?? "utf-8";
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    return new TextDecoder("windows-1252").decode(bytes);
+  }
+}

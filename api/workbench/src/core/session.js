@@ -1,4 +1,5 @@
 // Who is reading, and how: the token, the language, the colours and the store's prefixes.
+import { go } from "./router.js";
 import { createStore } from "./store.js";
 
 export const session = createStore({
@@ -54,7 +55,7 @@ export function prefer(name, value) {
 export async function startSession() {
   document.documentElement.dataset.theme = session.value.theme;
   const linked = location.hash.match(/^#token=(.+)/)?.[1];
-  if (linked) history.replaceState(null, "", location.pathname + location.search);
+  if (linked) go(location.pathname + location.search);
   const token = linked ?? sessionStorage.getItem("token") ?? localStorage.getItem("token") ?? "";
   if (!(await signIn(token))) await refresh();
 }

@@ -73,3 +73,6 @@ export const resourceAddress = (term) => address("/resource", { iri: asParameter
 
 /** A path or a message with its IRIs shortened. */
 export const shortenAll = (text) => text.replace(/<([^<>\s]+)>/g, (_, iri) => shorten(iri));
+
+/** The same for reading only: an IRI that no prefix fits becomes its local name. */
+export const briefly = (text) => shortenAll(text).replace(/<([^<>\s]+)>/g, (_, iri) => localName(iri));

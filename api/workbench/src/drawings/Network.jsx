@@ -10,7 +10,7 @@ import { isResource, resourceAddress, termOf } from "../core/terms.js";
 import { Button, Select } from "../parts/basics.jsx";
 import { Problem } from "../parts/states.jsx";
 
-const LINKS_A_STEP = 5;
+const [LINKS_A_STEP, MOST_IN_A_RING, HUES] = [5, 30, [0, 1, 3, 5, 4, 6, 7]];
 
 async function library() {
   const [{ default: cytoscape }, { default: fcose }] = await Promise.all([
@@ -46,6 +46,7 @@ function styles(element) {
         "text-max-width": 130,
       },
     },
+    ...HUES.map((hue) => ({ selector: `node[hue = ${hue}]`, style: { "background-color": colour(`hue-${hue}`) } })),
     {
       selector: "node.value",
       style: {
@@ -87,33 +88,57 @@ function fit(view) {
   if (view.zoom() > 1.15) view.zoom(1.15).center();
 }
 
+/** One resource with its neighbours around it, on an ellipse that suits the canvas. */
+function ring(view, centre) {
+  const others = view.nodes().not(centre);
+  const radius = Math.max(170, 11.5 * others.length);
+  const stretch = Math.min(1.8, Math.max(0.8, view.width() / view.height()));
+  centre.position({ x: 0, y: 0 });
+  others.positions((_, at) => {
+    const angle = (2 * Math.PI * (at + 0.25)) / others.length;
+    return { x: stretch * radius * Math.cos(angle), y: radius * Math.sin(angle) };
+  });
+}
+
+/** A node's colour is that of the property that brought it. */
 async function add(view, triples, near) {
   const labels = await labelsOf(triples.flat());
   if (view.destroyed()) return;
-  const place = (id, term) => {
+  const properties = view.scratch("properties") ?? [];
+  view.scratch("properties", properties);
+  const place = (id, term, hue) => {
     if (view.hasElementWithId(id)) return;
     const angle = view.nodes().length * 2.4;
     const position = { x: (near?.x ?? 0) + 150 * Math.cos(angle), y: (near?.y ?? 0) + 150 * Math.sin(angle) };
-    view.add({ data: { id, label: clipped(labels[term], 48) }, classes: isResource(term) ? "" : "value", position });
+    view.add({
+      data: { id, hue, label: clipped(labels[term], 48) },
+      classes: isResource(term) ? "" : "value",
+      position,
+    });
   };
   for (const [s, p, o] of triples) {
     const id = JSON.stringify([s, p, o]);
     const target = isResource(o) ? o : `value ${id}`;
-    place(s, s);
-    place(target, o);
+    if (!properties.includes(p)) properties.push(p);
+    const hue = HUES[properties.indexOf(p) % HUES.length];
+    place(s, s, hue);
+    place(target, o, hue);
     if (!view.hasElementWithId(id)) view.add({ data: { id, source: s, target, label: clipped(labels[p], 26) } });
   }
-  view
-    .layout({
-      name: "fcose",
-      quality: "proof",
-      randomize: !near,
-      animate: false,
-      idealEdgeLength: 120,
-      nodeRepulsion: 9000,
-      nodeDimensionsIncludeLabels: true,
-    })
-    .run();
+  const expanded = view.nodes(".expanded");
+  if (!near && expanded.length === 1 && view.nodes().length <= MOST_IN_A_RING) ring(view, expanded);
+  else
+    view
+      .layout({
+        name: "fcose",
+        quality: "proof",
+        randomize: !near,
+        animate: false,
+        idealEdgeLength: 140,
+        nodeRepulsion: 9000,
+        nodeDimensionsIncludeLabels: true,
+      })
+      .run();
   fit(view);
 }
 

@@ -24,11 +24,14 @@ function laidOut(themes, bridges) {
         .distance(({ source, target }) => source.radius + target.radius + 40)
         .strength(({ share }) => 0.03 + 0.2 * share),
     )
-    .force("apart", forceCollide(({ radius }) => radius + 13).iterations(3))
+    .force("apart", forceCollide(({ radius }) => radius + 10).iterations(3))
     .force("x", forceX().strength(across))
     .force("y", forceY().strength(down))
     .stop()
-    .tick(300);
+    .tick(300)
+    .force("links", null) // strong links would leave the bubbles overlapping
+    .alpha(0.05)
+    .tick(100);
   const extent = (axis, least) => {
     const [low, high] = [-1, 1].map(
       (sign) => sign * Math.max(...nodes.map((node) => sign * node[axis] + node.radius + 20)),
@@ -58,7 +61,7 @@ export function ThemeMap({ themes, bridges, chosen, addressOf }) {
       ))}
       {nodes.map(({ theme, label, central, size, x, y, radius }, at) => {
         const lines = wrapped(
-          central.map((one) => one.label).join(", ") || label,
+          [...new Set(central.map((one) => one.label))].join(", ") || label,
           Math.round(radius / 4.4),
           radius > 55 ? 3 : 2,
         );

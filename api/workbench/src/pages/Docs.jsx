@@ -39,7 +39,8 @@ function skeleton(given, all) {
   return schema.enum?.[0] ?? { string: "", integer: 1, number: 1, boolean: false }[schema.type] ?? null;
 }
 
-function Trial({ method, path, parameters = [], body, schemas }) {
+function Trial({ method, path, parameters = [], requestBody, body, schemas }) {
+  const mediaType = !body && Object.keys(requestBody?.content ?? {}).find((type) => /^text|sparql/.test(type));
   const [values, setValues] = useState({});
   const [text, setText] = useState(body ? JSON.stringify(skeleton(body, schemas), null, 2) : "");
   const call = useAction(async () => {
@@ -49,7 +50,7 @@ function Trial({ method, path, parameters = [], body, schemas }) {
     );
     const response = await request(address(filled, query), {
       method: method.toUpperCase(),
-      body: body && JSON.parse(text),
+      ...(mediaType ? { text, headers: { "Content-Type": mediaType } } : { body: body && JSON.parse(text) }),
     });
     const answer = await response.text();
     const isJson = answer && response.headers.get("content-type")?.includes("json");
@@ -69,8 +70,8 @@ function Trial({ method, path, parameters = [], body, schemas }) {
           </Field>
         ))}
       </div>
-      {body && (
-        <Field label="Body">
+      {(body || mediaType) && (
+        <Field label="Body" hint={mediaType}>
           <TextArea class="code" rows="6" value={text} onValue={setText} />
         </Field>
       )}

@@ -10,6 +10,7 @@ import {
   SquareTerminal,
   Stethoscope,
 } from "lucide";
+import { useState } from "preact/hooks";
 import { get, inLanguage, write } from "../core/api.js";
 import { compact, counted } from "../core/format.js";
 import { useAction, useLoad } from "../core/hooks.js";
@@ -20,7 +21,7 @@ import { Button, Card, Heading, Icon, Meter, Stat } from "../parts/basics.jsx";
 import { SearchBox } from "../parts/Shell.jsx";
 import { Empty, Loaded } from "../parts/states.jsx";
 import { graphName } from "../parts/Term.jsx";
-import { Importer } from "./Import.jsx";
+import { Importer, LoadOutcome } from "./Import.jsx";
 
 const DOMAINS = ["ultrasound", "weather", "messaging"];
 const [MOST_BOXES, MOST_ARROWS] = [13, 16];
@@ -95,21 +96,22 @@ function Examples({ classes, graphs }) {
   const has = (domain) => `https://w3id.org/ontoloom/${domain}` in graphs;
   const [largest] = classes;
   const examples = [
-    has("messaging/samples") && [Search,
+    has("messaging/samples") && [
+      Search,
       "Search for “Wren Tomas”",
       "Keywords, answered with small graphs",
       "/search?words=Wren+Tomas",
     ],
     has("ultrasound/samples") && [
       SquareTerminal,
-      "Ask for biliary findings",
+      "Find the reports with a cyst",
       "A named query, with a form",
-      "/query?name=ultrasound/biliary-findings",
+      "/query?name=ultrasound/findings-of-kind&$kind=us:Cyst",
     ],
     has("ultrasound") && [
       Stethoscope,
       "Read an ultrasound report",
-      "Findings, with what is denied or doubted",
+      "What it finds, denies or doubts",
       "/text/ultrasound",
     ],
     has("weather") && [CloudSun, "Verify a forecast", "Its words as numbers, then scored", "/text/weather"],
@@ -149,7 +151,7 @@ function Examples({ classes, graphs }) {
   );
 }
 
-function Welcome() {
+function Welcome({ onLoaded }) {
   const demo = useAction(() => write("/api/install", { domains: DOMAINS, samples: true }));
   return (
     <>
@@ -157,7 +159,7 @@ function Welcome() {
         This store is empty. Give it your own files, or look around the demo first.
       </Heading>
       <div class="split halves">
-        <Importer />
+        <Importer onLoaded={onLoaded} />
         <Card>
           <Empty
             icon={Sparkles}
@@ -180,7 +182,7 @@ function Welcome() {
   );
 }
 
-function Overview({ profile, graphs }) {
+function Overview({ profile, graphs, loaded }) {
   const classes = orAll(
     profile.classes.filter((one) => !isSchema(one)),
     profile.classes,
@@ -190,6 +192,7 @@ function Overview({ profile, graphs }) {
   return (
     <>
       <Heading title="Your knowledge graph" />
+      {loaded && <LoadOutcome {...loaded} />}
       <SearchBox kind="large" label="Search the graph" placeholder="Type a name, or a few keywords" />
       <div class="stats">
         <Stat value={profile.triples} label="triples" />
@@ -221,12 +224,19 @@ function Overview({ profile, graphs }) {
 }
 
 export default function Home() {
+  const [loaded, setLoaded] = useState(null);
   const store = useLoad((signal) =>
     Promise.all([get("/api/profile", inLanguage(), signal), get("/api/graphs", {}, signal)]),
   );
   return (
     <Loaded of={store} label="Looking at the store">
-      {([profile, graphs]) => (profile.triples ? <Overview profile={profile} graphs={graphs} /> : <Welcome />)}
+      {([profile, graphs]) =>
+        profile.triples ? (
+          <Overview profile={profile} graphs={graphs} loaded={loaded} />
+        ) : (
+          <Welcome onLoaded={setLoaded} />
+        )
+      }
     </Loaded>
   );
 }

@@ -20,12 +20,27 @@ const FORMATS = [
   ["rdf", "RDF/XML"],
 ];
 
-export function Importer() {
+export const LoadOutcome = ({ added, revision, problems }) => (
+  <Notice tone={problems.length ? "warning" : "good"}>
+    {added ? (
+      <>
+        Added {counted(added, "triple")} as <a href={address("/history", { revision })}>revision {revision}</a>.
+      </>
+    ) : (
+      "The store already held all of that."
+    )}
+    {problems.length > 0 && <pre>{problems.slice(0, 50).join("\n")}</pre>}
+  </Notice>
+);
+
+export function Importer({ onLoaded }) {
   const [graph, setGraph] = useState("");
   const [skip, setSkip] = useState(false);
   const [sent, setSent] = useState(0);
   const loading = useAction((files) =>
-    upload(address("/api/load", { graph: graph.trim(), skip_bad: skip }), files, setSent),
+    upload(address("/api/load", { graph: graph.trim(), skip_bad: skip }), files, setSent).then(
+      (outcome) => (onLoaded?.(outcome), outcome),
+    ),
   );
   if (session.value.read_only) return <Notice>This server is read-only: it serves files, not a store.</Notice>;
   return (
@@ -41,18 +56,7 @@ export function Importer() {
       </Checkbox>
       {loading.loading && sent < 1 && <progress value={sent} aria-label="Sent" />}
       <Loaded of={loading} label={sent < 1 ? `Sending, ${percent(sent)}` : "Reading the files"}>
-        {({ added, revision, problems }) => (
-          <Notice tone={problems.length ? "warning" : "good"}>
-            {added ? (
-              <>
-                Added {counted(added, "triple")} as <a href={address("/history", { revision })}>revision {revision}</a>.
-              </>
-            ) : (
-              "The store already held all of that."
-            )}
-            {problems.length > 0 && <pre>{problems.slice(0, 50).join("\n")}</pre>}
-          </Notice>
-        )}
+        {LoadOutcome}
       </Loaded>
     </Card>
   );

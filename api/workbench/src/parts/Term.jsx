@@ -6,6 +6,9 @@ import { INFERRED, isBlank, isResource, literal, numberOf, resourceAddress, shor
 
 const LONGEST_LITERAL = 320;
 
+/** A name such as P108i_was_produced_by wraps between its words. */
+const breakable = (text) => text.split(/(?<=_)/).flatMap((word, at) => (at ? [<wbr />, word] : [word]));
+
 function ResourceLink({ term, label, quiet }) {
   return (
     <a
@@ -14,7 +17,7 @@ function ResourceLink({ term, label, quiet }) {
       title={isBlank(term) ? term : shorten(term.slice(1, -1))}
       dir="auto"
     >
-      {clipped(useLabel(term, label), 200) || term}
+      {breakable(clipped(useLabel(term, label), 200) || term)}
     </a>
   );
 }

@@ -30,12 +30,12 @@ function Theme({ of: theme, preferences }) {
         </div>
         <Button type="submit" icon={Search} label="Search the theme" />
       </Form>
-      {theme.classes.length > 0 && <h3>Mostly</h3>}
+      {theme.classes.length > 0 && <h3>Commonest classes</h3>}
       <ul class="ranking">
         {theme.classes.map((one) => (
           <li>
             <Named of={one} />
-            <Meter share={one.count / theme.size} />
+            <Meter share={one.count / theme.classes[0].count} />
             <span class="number">{compact(one.count)}</span>
           </li>
         ))}

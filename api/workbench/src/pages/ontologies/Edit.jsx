@@ -123,7 +123,7 @@ function Workspace({ term, start, revision, isNew }) {
     go(resourceAddress(term));
   });
   return (
-    <div class="split halves">
+    <div class="split editing">
       <div class="stack">
         <Card flush title="Statements" note="Turtle; the store's prefixes are known">
           <Editor

@@ -33,7 +33,7 @@ function Finding({ of: { kind, rule, message, subjects, consequences, axioms } }
       }
     >
       <div class="stack tight padded">
-        <p class="literal">{capitalised(message)}</p>
+        <p class="literal">{capitalised(message.replace(/(?<=') \(<[^<>\s]+>\)/g, ""))}</p>
         <h3>It follows from these statements together</h3>
         <ul class="nested">
           {axioms.map(({ triple, text, graphs }) => (
@@ -99,8 +99,8 @@ export default function Reasoning() {
           <>
             {count ? (
               <Notice tone="bad">
-                {capitalised(verdict)}
-                {count > findings.length && ` The first ${findings.length} of ${number(count)} are shown.`}
+                <strong>{capitalised(verdict)}:</strong> {counted(count, "problem")}.
+                {count > findings.length && ` The first ${findings.length} are shown.`}
               </Notice>
             ) : (
               <Card>

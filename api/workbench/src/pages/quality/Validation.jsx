@@ -2,7 +2,7 @@
 import { ChevronRight, Download, FileUp, Play, ShieldCheck, ShieldQuestion, WandSparkles } from "lucide";
 import { useState } from "preact/hooks";
 import { download, get, inLanguage, post, request, write } from "../../core/api.js";
-import { counted, number } from "../../core/format.js";
+import { counted, number, textOf } from "../../core/format.js";
 import { useAction, useLoad } from "../../core/hooks.js";
 import { changed, setParams, wholeNumber } from "../../core/router.js";
 import {
@@ -23,7 +23,7 @@ import { Causes, LEVEL_TONES } from "../../parts/evidence.jsx";
 import { FileButton } from "../../parts/FileDrop.jsx";
 import { Empty, Loaded, Notice, Problem, Working } from "../../parts/states.jsx";
 import { Term } from "../../parts/Term.jsx";
-import { shortenAll } from "../../core/terms.js";
+import { briefly, shortenAll } from "../../core/terms.js";
 
 const PAGE = 20;
 const REPORTS = [
@@ -62,9 +62,10 @@ function Group({ of: group, at, asked, params }) {
         <Icon of={ChevronRight} />
         <Badge tone={LEVEL_TONES[group.level]}>{group.level}</Badge>
         <span class="grow">
+          {group.path && <strong>{briefly(group.path)}: </strong>}
           {group.message}
           <div class="muted small">
-            {[group.shape, group.path && shortenAll(group.path), group.constraint].filter(Boolean).join(" · ")}
+            {briefly(group.shape.replace(` › ${group.path}`, ""))} · {group.constraint}
           </div>
         </span>
         <strong class="number">{number(group.count)}</strong>
@@ -116,7 +117,9 @@ function Report({ of: { counts, groups, checked, skipped, notes }, asked, params
         <summary>What was checked</summary>
         <Table
           columns={["Shape", "Targets", "#Resources"]}
-          rows={checked.slice(0, 500).map(({ name, target, nodes }) => [name, target ?? "none", number(nodes)])}
+          rows={checked
+            .slice(0, 500)
+            .map(({ name, target, nodes }) => [briefly(name), briefly(target ?? "none"), number(nodes)])}
         />
       </details>
     </>
@@ -142,7 +145,7 @@ function OwnShapes({ initial, onValidate }) {
         <Button kind="primary" icon={Play} disabled={!text.trim()} onClick={() => onValidate(text)}>
           Validate
         </Button>
-        <FileButton icon={FileUp} onFiles={async ([file]) => setText(await file.text())}>
+        <FileButton icon={FileUp} onFiles={async ([file]) => setText(await textOf(file))}>
           Open a file
         </FileButton>
         <Button icon={WandSparkles} title="The constraints that 95% of the data meets" onClick={drafting.run}>

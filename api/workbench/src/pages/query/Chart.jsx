@@ -85,7 +85,8 @@ export function Chart({ columns, rows, params }) {
         A chart needs a column of numbers, such as a COUNT.
       </Empty>
     );
-  const y = numeric.includes(params.get("y")) ? params.get("y") : numeric.at(-1);
+  const isFull = (name) => rows.every((row) => row[columns.indexOf(name)]);
+  const y = numeric.includes(params.get("y")) ? params.get("y") : (numeric.findLast(isFull) ?? numeric.at(-1));
   const x = columns.includes(params.get("x")) ? params.get("x") : (columns.find((name) => name !== y) ?? y);
   const pairs = rows
     .map((row) => [row[columns.indexOf(x)], numberOf(row[columns.indexOf(y)])])

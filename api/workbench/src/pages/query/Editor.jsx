@@ -34,6 +34,16 @@ function rangeOf({ line, column }, document) {
   return length ? { from, to: from + length } : { from: Math.max(0, from - 1), to: from };
 }
 
+/** Typing over a selection. Left to itself, Chromium would add an inline style, which the security policy forbids. */
+function typeOver({ inputType, data }, view) {
+  const { from, to } = view.state.selection.main;
+  if (inputType !== "insertText" || from === to || !data) return false;
+  const typed = () => view.state.update(view.state.replaceSelection(data), { userEvent: "input.type" });
+  const handled = view.state.facet(EditorView.inputHandler).some((handle) => handle(view, from, to, data, typed));
+  if (!handled) view.dispatch(typed());
+  return true;
+}
+
 export function Editor({ value, fault, onValue, onRun, syntax = "SPARQL" }) {
   const parent = useRef(null);
   const view = useRef(null);
@@ -54,6 +64,7 @@ export function Editor({ value, fault, onValue, onRun, syntax = "SPARQL" }) {
         EditorView.updateListener.of(
           (update) => update.docChanged && latest.current.onValue(update.state.doc.toString()),
         ),
+        EditorView.domEventHandlers({ beforeinput: typeOver }),
         keymap.of([
           { key: "Mod-Enter", run },
           { key: "Tab", run: acceptCompletion },

@@ -1,6 +1,6 @@
 // The SPARQL page. A query in the address runs by itself; an update runs only when the reader says so.
 import { Link, Play, Square } from "lucide";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { get, post, write } from "../../core/api.js";
 import { capitalised, counted } from "../../core/format.js";
 import { useAction, useDraft, useLoad, useSettled } from "../../core/hooks.js";
@@ -12,6 +12,7 @@ import { answer } from "./answers.js";
 import { Editor } from "./Editor.jsx";
 import { Results } from "./Results.jsx";
 
+const SEEN_PIXELS = 240;
 const STARTERS = {
   "Instances of each class":
     "SELECT ?class (COUNT(?thing) AS ?instances)\nWHERE {\n  ?thing a ?class\n}\nGROUP BY ?class\nORDER BY DESC(?instances)\nLIMIT 20",
@@ -73,6 +74,15 @@ function Workspace({ queries, params }) {
   const fault = settled === text && !syntax.loading && syntax.data?.error ? syntax.data : null;
   const found = useLoad(given && ((signal) => answer(asked, signal)), [asked]);
 
+  // Under a long query, the answer would arrive out of sight.
+  const [started, outcome] = [useRef(false), useRef(null)];
+  useEffect(() => {
+    if (found.loading || !started.current) return;
+    started.current = false;
+    const hidden = outcome.current.getBoundingClientRect().top + SEEN_PIXELS - innerHeight;
+    if (hidden > 0) scrollBy({ top: hidden });
+  }, [found.loading]);
+
   function here() {
     const fields = Object.entries(values).map(([name, value]) => [`$${name}`, value.trim()]);
     const query = text === named?.text ? null : text;
@@ -90,6 +100,7 @@ function Workspace({ queries, params }) {
     if ((await post("/api/query/syntax", { text })).kind === "update") return setConfirming(true);
     go(here());
     found.retry();
+    started.current = true;
   });
 
   function edit(value) {
@@ -155,13 +166,15 @@ function Workspace({ queries, params }) {
           )}
         </Notice>
       )}
-      <Loaded of={start.error ? start : found} label="Running">
-        {(result) =>
-          result.kind === "update"
-            ? !updated && <Notice tone="warning">This is an update. It changes the store only if you run it.</Notice>
-            : result.kind && <Results found={result} params={params} />
-        }
-      </Loaded>
+      <div class="stack" ref={outcome}>
+        <Loaded of={start.error ? start : found} label="Running">
+          {(result) =>
+            result.kind === "update"
+              ? !updated && <Notice tone="warning">This is an update. It changes the store only if you run it.</Notice>
+              : result.kind && <Results found={result} params={params} />
+          }
+        </Loaded>
+      </div>
       {confirming && (
         <Dialog
           title="Change the store?"

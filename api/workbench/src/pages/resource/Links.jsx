@@ -11,6 +11,10 @@ import { Fact } from "./Fact.jsx";
 
 export const PAGE = 10;
 
+/** What a thing is and what it is called come before its other facts. */
+const LEADING = [/#type$/, /#subClassOf$/, /[#/](prefLabel|label|name|title)$/];
+const rank = ({ property }) => [...LEADING, /./].findIndex((pattern) => pattern.test(property.iri));
+
 function Property({ term, links, violations, params }) {
   const { property, direction, total } = links;
   const p = termOf(property.iri);
@@ -58,9 +62,11 @@ export const Links = ({ title, links, violations = [], ...rest }) =>
   links.length > 0 && (
     <Card flush title={title} note={number(links.reduce((sum, { total }) => sum + total, 0))}>
       <dl>
-        {links.map((one) => (
-          <Property key={one.property.iri} links={one} violations={violations} {...rest} />
-        ))}
+        {links
+          .toSorted((a, b) => rank(a) - rank(b))
+          .map((one) => (
+            <Property key={one.property.iri} links={one} violations={violations} {...rest} />
+          ))}
       </dl>
     </Card>
   );

@@ -19,7 +19,7 @@ import {
 import { Network } from "../../drawings/Network.jsx";
 import { Button, Card, CopyButton, Heading, joined, Menu, Meter, Tabs } from "../../parts/basics.jsx";
 import { Violation } from "../../parts/evidence.jsx";
-import { Empty, Loaded, Problem } from "../../parts/states.jsx";
+import { Empty, Loaded, Notice, Problem } from "../../parts/states.jsx";
 import { Named } from "../../parts/Term.jsx";
 import { Links, PAGE } from "./Links.jsx";
 
@@ -105,7 +105,8 @@ function Described({ found, place, params }) {
   const term = termOf(found.iri);
   const iri = asParameter(term);
   const label = useLabel(term, found.label);
-  const violations = useLoad((signal) => get("/api/validate/resource", inLanguage({ iri: term }), signal)).data ?? [];
+  const validation = useLoad((signal) => get("/api/validate/resource", inLanguage({ iri: term }), signal));
+  const violations = validation.data ?? [];
   const saving = useAction((format) =>
     download(`${localName(found.iri)}.${format}`, address("/resource", { iri, format })),
   );
@@ -169,6 +170,7 @@ function Described({ found, place, params }) {
       ) : (
         <div class="split">
           <div class="stack">
+            {validation.error && <Notice tone="warning">It could not be validated: {validation.error.message}</Notice>}
             {violations.length > 0 && (
               <Card title="Validation" note={counted(violations.length, "result")}>
                 {violations.slice(0, 10).map((one) => (
@@ -185,7 +187,7 @@ function Described({ found, place, params }) {
             )}
           </div>
           <aside class="stack">
-            <div class="row">
+            <div class="row onward">
               {place.instances > 0 && (
                 <Button icon={ListFilter} href={address("/browse", { class: iri })}>
                   {counted(place.instances, "instance")}

@@ -1,6 +1,6 @@
 // A text with the store's resources marked in it.
 import { Highlighter } from "lucide";
-import { post } from "../../core/api.js";
+import { get, post } from "../../core/api.js";
 import { counted } from "../../core/format.js";
 import { useLoad } from "../../core/hooks.js";
 import { useLabel } from "../../core/labels.js";
@@ -15,6 +15,7 @@ import { Marked, SaveButton, Status, TextCard, useText } from "./shared.jsx";
 
 const EXAMPLE =
   "Wren Adeyemi wrote to Larkfield Paper Mill from Galicia. Her scan showed a renal cyst in the left kidney, and no gallstones.";
+const EXAMPLE_IS_ABOUT = "https://w3id.org/ontoloom/messaging/samples";
 const MOST_LISTED = 300;
 
 const Label = ({ term }) => useLabel(term);
@@ -44,8 +45,8 @@ const row = (one) => [
   <span class="small">{joined(one.rivals.map((rival) => <Named of={rival} quiet />))}</span>,
 ];
 
-export default function Links({ params }) {
-  const [text, setText, settled] = useText("text", EXAMPLE);
+function Linker({ params, example }) {
+  const [text, setText, settled] = useText("text", example);
   const under = params.getAll("under");
   const body = { text: settled, under, negation: true };
   const state = useLoad(
@@ -55,9 +56,8 @@ export default function Links({ params }) {
   const mentions = state.data?.mentions;
   return (
     <>
-      <Heading title="Links">Paste a text to see which of the store's resources it mentions.</Heading>
       <div class="split halves even">
-        <TextCard title="Text" text={text} onValue={setText} example={EXAMPLE} rows={7}>
+        <TextCard title="Text" text={text} onValue={setText} example={example} rows={7}>
           <div class="row">
             <div class="grow">
               <Picker
@@ -75,6 +75,7 @@ export default function Links({ params }) {
           </div>
         </TextCard>
         <Card flush title="Linked">
+          {!settled.trim() && <Empty icon={Highlighter} title="Names in your text are marked here" />}
           <Loaded of={state} label="Linking">
             {(found) => <Marked text={found.body.text} spans={found.mentions.map(span)} />}
           </Loaded>
@@ -98,6 +99,18 @@ export default function Links({ params }) {
           {mentions.length > MOST_LISTED && <footer class="muted small">The first {MOST_LISTED} are listed.</footer>}
         </Card>
       )}
+    </>
+  );
+}
+
+export default function Links({ params }) {
+  const graphs = useLoad((signal) => get("/api/graphs", {}, signal));
+  return (
+    <>
+      <Heading title="Links">Paste a text to see which of the store's resources it mentions.</Heading>
+      <Loaded of={graphs}>
+        {(held) => <Linker params={params} example={EXAMPLE_IS_ABOUT in held ? EXAMPLE : ""} />}
+      </Loaded>
     </>
   );
 }

@@ -2,6 +2,7 @@
 import { FileUp, Save } from "lucide";
 import { useState } from "preact/hooks";
 import { write } from "../../core/api.js";
+import { textOf } from "../../core/format.js";
 import { useAction, useSettled } from "../../core/hooks.js";
 import { useIsKnown } from "../../core/labels.js";
 import { session } from "../../core/session.js";
@@ -32,7 +33,7 @@ export function TextCard({ title, text, onValue, example, rows = 9, code, childr
           Example
         </Button>
       )}
-      <FileButton kind="quiet" icon={FileUp} onFiles={async ([file]) => onValue(await file.text())}>
+      <FileButton kind="quiet" icon={FileUp} onFiles={async ([file]) => onValue(await textOf(file))}>
         Open
       </FileButton>
     </>
