@@ -74,7 +74,7 @@ class Mapping(Core):
             raise InputError("--draft saves the mapping that is made when none is given; leave out one of the two")
         if replace and not graph and not document:
             raise InputError("--replace needs --graph, the graph to replace")
-        start = self.prefixes.expand(base) if base else applying.DEFAULT_BASE
+        start = self.prefixes.expand(base) if base else applying.default_base(document)
         start += "" if document or start.endswith(("/", "#", ":", "_", "=")) else "/"
         target = applying.Target(start, f"<{self.prefixes.expand(graph)}>" if graph else "", replace)
         spelling = Spelling(encoding, separator, decimal, date_order, (nulls,) if isinstance(nulls, str) else (*nulls,))

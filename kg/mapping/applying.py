@@ -1,6 +1,7 @@
 """Writing a mapping's triples in a transaction, in place of the last run's where that is asked."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -50,6 +51,13 @@ def mapping_source(mapping: str | os.PathLike[str] | None, text: str | bytes | N
     if Path(mapping).is_dir():
         raise InputError(f"{mapping} is a folder; give the mapping's file")
     return find_sources([mapping])[0]
+
+
+def default_base(mapping: Source | None) -> str:
+    """What relative IRIs start with unless the user says: the `@base` of a mapping in Turtle, else our own."""
+    head = next(mapping.chunks(), b"") if mapping else b""
+    declared = re.search(rb"(?im)(?:^|\.)[ \t]*@?base\s*<([a-z][-+.\w]*:[^<>\s]*)>", head)
+    return declared[1].decode(errors="replace") if declared else DEFAULT_BASE
 
 
 def drafted(sources: Sources, snapshot: Snapshot, prefixes: Prefixes, target: Target) -> tuple[str, list[str]]:

@@ -143,8 +143,15 @@ class Database:
             for rows in result.partitions(_BATCH):
                 batches[height // _BATCH :] = [[from_values(values) for values in zip(*rows, strict=True)]]
                 height += len(rows)
-        columns = (stacked(parts, _BATCH) for parts in zip(*batches, strict=True))
-        return Table.of_columns(title, height, dict(zip(column_names(names), columns, strict=True)))
+        stacks = (stacked(parts, _BATCH) for parts in zip(*batches, strict=True))
+        columns = dict(zip(column_names(names), stacks, strict=True))
+
+        def read(name: str) -> Column:
+            if names.count(name) > 1:
+                raise InputError(f"{title} has {names.count(name)} columns called {name!r}; tell them apart with AS")
+            return columns[name]
+
+        return Table(title, height, lambda: list(columns), read)
 
     @contextmanager
     def _explained(self, problem: str) -> Iterator[None]:

@@ -46,6 +46,7 @@ class Document:
                 before += 1
         except json.JSONDecodeError as error:
             hint = "; if it is JSON Lines, name it .jsonl" if error.msg == "Extra data" and not lines else ""
+            hint = "; if it is one JSON document, name it .json" if lines and not before else hint
             raise InputError(f"{name}, line {before + error.lineno}: not JSON ({error.msg}){hint}") from None
         except UnicodeError:
             raise InputError(f"{name} is not {encoding or 'UTF-8'} text; give its encoding, such as cp1252") from None

@@ -1,6 +1,8 @@
 """R2RML and RML, feature by feature."""
 
 import random
+import sqlite3
+from contextlib import closing
 from urllib.parse import quote, unquote
 
 import polars as pl
@@ -214,3 +216,22 @@ def test_a_json_reference_that_picks_nothing_is_noted(prefixes):
     mapping = one('rml:reference "agee"', source='rml:source "t.json" ; rml:iterator "$.people[*]"')
     done = KnowledgeGraph().map({"t.json": PEOPLE.encode()}, mapping_text=prefixes + mapping)
     assert done.notes == ("t.json: no row has a value for agee",)
+
+
+def test_relative_iris_start_with_the_base_of_the_mapping(prefixes, facts):
+    rules = """@base <http://example.org/base/> .
+        <#M> rr:logicalTable [ rr:tableName "t" ] ; rr:subjectMap [ rr:template "{id}" ; rr:class :C ] ."""
+    knowledge = KnowledgeGraph()
+    for base in (None, "urn:given:"):
+        knowledge.map({"t.csv": b"id\n1\n"}, mapping_text=prefixes + rules, base=base)
+    assert facts(knowledge) == {"<base/1> a <C>", "<urn:given:1> a <C>"}
+
+
+def test_a_name_that_two_columns_of_a_query_bear_is_an_error(mapped, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "a.db")) as database:
+        database.execute("create table t (n)")
+    rules = """:M rr:logicalTable [ rr:sqlQuery "select 1 as n, 2 as n, 3 as k" ] ;
+        rr:subjectMap [ rr:template "{%s}" ; rr:class :C ] ."""
+    assert mapped(tmp_path / "a.db", rules % "k") == {"<3> a <C>"}
+    with pytest.raises(InputError, match="2 columns called 'n'"):
+        mapped(tmp_path / "a.db", rules % "n")
