@@ -106,3 +106,9 @@ def test_a_project_sets_levels_exempts_terms_and_adds_rules(cli, write):
     assert "did you mean missing-label?" in cli("onto", "lint").stderr
     write("ontoloom.toml", "ontology = o.ttl")
     assert "ontoloom.toml: Invalid value (at line 1" in cli("onto", "lint").stderr
+
+
+def test_borrowed_annotation_properties_need_no_label(cli, write):
+    write("m.ttl", "dcterms:source a owl:AnnotationProperty . obo:X_1 a owl:Class ; dcterms:source <urn:x> .")
+    found = cli("onto", "lint", "m.ttl", "--rule", "missing-label", "--json").rows
+    assert [one["name"] for one in found] == ["obo:X_1"]
