@@ -21,7 +21,7 @@ from kg.store.snapshot import Snapshot
 Tables: TypeAlias = dict[str, pl.DataFrame]
 T = TypeVar("T")
 
-FORMAT = 4
+FORMAT = 5
 """Raised whenever a change to the code alters what is kept."""
 KEPT_SNAPSHOTS, KEPT_ENTRIES = 3, 32
 _CONTENTS = "contents"

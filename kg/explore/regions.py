@@ -54,6 +54,8 @@ def regions(atlas: Atlas, preferences: Preferences, within: Array | None = None)
     # A common value would make a theme of unrelated resources, unless it is all that most of them have.
     dependants = np.bincount(edges.row[links.degrees[edges.col] == 1], minlength=links.size)
     taking_part = ~links.commonplace | (2 * dependants > links.degrees)
+    taking_part[merged] = True
+    merged = np.hstack([atlas.snapshot.visible().pairs(OWL.sameAs).to_numpy().T.astype(np.int32), merged])
     if within is not None:
         taking_part &= np.isin(np.arange(links.size), within)
     pairs = np.hstack([np.array([edges.row, edges.col]), joined, joined[::-1]])
@@ -162,8 +164,8 @@ def _preferred(snapshot: Snapshot, preferences: Preferences) -> tuple[Array, Arr
             raise InputError(f"no triple or pattern uses the property {property}; `kg profile` lists those in use")
         return [Pattern(property, property, property), *defined]
 
-    merged = [data.pairs(OWL.sameAs)]
-    joined = [merged[0].clear()]
+    none = pl.DataFrame(schema={"s": pl.UInt32, "o": pl.UInt32})
+    merged, joined = [none], [none]
     standing = [pattern for pattern in stored if pattern.property == RELATED]
     for pattern in [*standing, *(meaning for property in preferences.together for meaning in meanings(property))]:
         if shared := pattern.shared():

@@ -19,6 +19,7 @@ _BATCH = 50_000
 _IDENTIFIER = r'(?:"(?:[^"]|"")+"|`[^`]+`|\[[^\]]+\]|\w+)'
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 _SCHEMA_PRAGMAS = ("table_info", "table_xinfo", "foreign_key_list", "index_list", "index_info", "read_uncommitted")
+_PARTITIONS = "SELECT relname FROM pg_class WHERE relispartition AND pg_table_is_visible(oid)"
 # SQLite keeps these as numbers and text, whatever the table declares.
 _DECLARED = {"BOOL": XSD.boolean, "DATETIME": XSD.dateTime, "TIMESTAMP": XSD.dateTime, "DATE": XSD.date}
 _DECLARED |= {"DECIMAL": XSD.decimal, "NUMERIC": XSD.decimal}
@@ -41,6 +42,11 @@ class Database:
             self._connection = engine.connect().execution_options(no_parameters=True)
             if engine.name == "postgresql":
                 self._connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
+            if engine.driver == "psycopg":
+                from kg.mapping.postgresql import read_exactly
+
+                self._connection.exec_driver_sql("SET LOCAL intervalstyle = iso_8601")
+                read_exactly(self._connection.connection.driver_connection)
             elif engine.name in ("mysql", "mariadb"):
                 self._connection.exec_driver_sql("START TRANSACTION READ ONLY")
 
@@ -96,9 +102,11 @@ class Database:
         self._engine.dispose()
 
     def tables(self) -> dict[str, Keys]:
-        """The tables of the default schema, with their keys."""
+        """The tables of the default schema, with their keys. A partition's rows are those of its parent."""
         with self._explained("cannot list its tables"):
             schema = sql.inspect(self._connection)
+            is_postgresql = self._engine.name == "postgresql"
+            parts = set(self._connection.exec_driver_sql(_PARTITIONS).scalars()) if is_postgresql else set()
             return {
                 name: Keys(
                     tuple(schema.get_pk_constraint(name)["constrained_columns"]),
@@ -111,6 +119,7 @@ class Database:
                     ),
                 )
                 for name in schema.get_table_names()
+                if name not in parts
             }
 
     def quoted(self, table: str) -> str:

@@ -106,6 +106,12 @@ def test_what_hangs_on_a_hub_alone_has_a_theme(graph):
     assert [theme.size for theme in places.themes()] == [201, 201]
 
 
+def test_together_holds_even_a_hub(graph, parts):
+    studio = graph(" ".join(f":work{at} :by :ann ; :near :work{at ^ 1} ." for at in range(30)))
+    assert not any("ann" in part for part in parts(studio.themes()))
+    assert [theme.size for theme in studio.themes(together="http://example.org/by")] == [31]
+
+
 def test_drilling_down(graph, parts):
     towns = graph(f"{clique('a', 5)} {clique('b', 4)} {clique('c', 8)} :a0 :near :b0, :b1 . :a1 :near :b2 .")
     (whole, _), inner = towns.themes(resolution=0.2), towns.themes(resolution=0.2, theme=1)

@@ -21,6 +21,9 @@ SCHEMA = """
     insert into "Teams" (code, name) values ('r', '100% Reds');
     insert into players values ('00000000-0000-0000-0000-000000000001', 'r', 9.5, true, '2000-02-29',
         '2025-01-31 08:00+00', 70.5, '{a,b}', '{"k": 1}', '1 day 30 seconds');
+    create table leases (id int primary key, term interval, until date) partition by range (id);
+    create table first_leases partition of leases for values from (0) to (10);
+    insert into leases values (1, '1 year 2 months', 'infinity'), (2, '-90 minutes', '2030-01-01');
 """
 QUERY = """:M rr:logicalTable [ rr:sqlQuery \"\"\"%s\"\"\" ] ; rr:subjectMap [ rr:template "urn:team:{ID}" ] ;
     rr:predicateObjectMap [ rr:predicate :name ; rr:objectMap [ rr:column "\\"name\\"" ] ] ."""
@@ -82,6 +85,14 @@ def test_postgresql(address, mapped, cli, prefixes, caplog):
         '<tags> "b"',
         r'<extra> "{\"k\": 1}"',
         '<rest> "P1DT30S"^^<duration>',
+    }
+    assert {line for line in mapped(address) if "leases" in line and " <id> " not in line} == {
+        "<leases/1> a <Leases>",
+        '<leases/1> <term> "P1Y2M"^^<duration>',
+        '<leases/1> <until> "infinity"',
+        "<leases/2> a <Leases>",
+        '<leases/2> <term> "-PT1H30M"^^<duration>',
+        '<leases/2> <until> "2030-01-01"^^<date>',
     }
     assert mapped(address, QUERY % "select * from \"Teams\" where name like '%Reds';") == {
         '<urn:team:1> <name> "100% Reds"'
