@@ -56,18 +56,20 @@ class JobResponse(Response):
                 watcher.cancel()
 
     async def _send(self, scope: Scope, receive: Receive, send: Send) -> None:
-        media_type, held = await anext(self._pieces), bytearray()
+        media_type, held, size = await anext(self._pieces), [], 0
         async for piece in self._pieces:
-            held += piece
-            if len(held) > _HELD_BACK and scope["http_version"] != "1.0":  # which cannot mark an answer as cut off
+            held.append(piece)
+            size += len(piece)
+            if size > _HELD_BACK and scope["http_version"] != "1.0":  # which cannot mark an answer as cut off
                 break
         else:
             self._has_begun = True
-            return await Response(bytes(held), 200, self._headers_given, media_type)(scope, receive, send)
+            return await Response(b"".join(held), 200, self._headers_given, media_type)(scope, receive, send)
         self._has_begun = True
         start = StreamingResponse(iter(()), 200, self._headers_given, media_type)
         await send({"type": "http.response.start", "status": 200, "headers": start.raw_headers})
-        await send(_body(bytes(held)))
+        for piece in held:
+            await send(_body(piece))
         try:
             async for piece in self._pieces:
                 await send(_body(piece))

@@ -3,7 +3,7 @@
 import re
 from typing import IO
 
-_SUSPECT = re.compile(rb'[-=+@\t](?<![^\s,"].)|\r(?<="\r)(?<![^,\n]"\r)')
+_SUSPECT = re.compile(rb'[-=+@\t\r](?<![^\s,"].)(?:(?<!\r)|(?<="\r)(?<![^,\n]"\r))')  # at the start of a cell
 _CELL = re.compile(rb'"(?:[^"]++|"")*+"|[^,\r\n]++')
 _FORMULA = re.compile(rb"(?![-+](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\Z)\s*[-=+@]|[\t\r]")
 

@@ -9,6 +9,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
+from operator import attrgetter
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from kg.store.paths import Path
@@ -252,17 +254,26 @@ Node = TypeVar("Node")
 
 def walk(node: object, *, skip: type | tuple[type, ...] = ()) -> Iterator[Any]:
     """Every node and string from `node` down, parents first. Nodes of the `skip` types are given but not entered."""
-    pending = [node]
+    pending: list[Any] = [node]
     while pending:
         current = pending.pop()
         if isinstance(current, str):
             yield current
+        elif not current:
+            continue
         elif isinstance(current, tuple):
             pending += current[::-1]
-        elif current and (fields := getattr(current, "__match_args__", None)):
+        elif children := _children(current.__class__):
             yield current
             if not isinstance(current, skip):
-                pending += [getattr(current, name) for name in fields[::-1]]
+                pending.append(children(current))
+
+
+@cache
+def _children(kind: Any) -> Callable[[Any], Any] | None:
+    """What gives a node's one field, or a tuple of its fields."""
+    fields = getattr(kind, "__match_args__", None)
+    return attrgetter(*fields) if fields else None
 
 
 def map_children(node: Node, change: Callable[[Any], Any]) -> Node:

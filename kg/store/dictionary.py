@@ -31,14 +31,19 @@ class _Table:
         return self.terms.arg_sort() if self._order is None else self._order.rechunk()
 
     @cached_property
+    def _plain_order(self) -> memoryview:
+        return self.order.to_numpy().data
+
+    @cached_property
     def _sorted(self) -> pl.Series:
         return self.terms.gather(self.order)
 
     def id(self, term: Term) -> int | None:
         found = self._found.get(term, -1)
         if found == -1:
-            at = bisect_left(self.order, term, hi=len(self.order) - 1, key=self.terms.__getitem__)
-            found = self.order[at] if self.terms[self.order[at]] == term else None
+            order = self._plain_order
+            nearest = order[bisect_left(order, term, hi=len(order) - 1, key=self.terms.item)]
+            found = nearest if self.terms.item(nearest) == term else None
             if len(self._found) < _REMEMBERED:
                 self._found[term] = found
         return found

@@ -9,6 +9,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from statistics import median_low
 from typing import Any, TypeVar
 
 from kg.errors import KgError, LimitError
@@ -18,6 +19,8 @@ from kg.workers.frames import HEADER, Kind, frame
 
 T = TypeVar("T")
 _PATIENCE = 0.1  # seconds that a job runs, or waits, before another worker is started
+# glibc would hand each large array back to the system, and the next query would pay to get it again.
+_KEEP_FREED = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 
 
 class _Worker:
@@ -70,7 +73,7 @@ class Pool:
 
     def warm(self) -> None:
         """Start a worker if none is idle or starting, and there is room."""
-        if self._idle.empty() and not self._starting and len(self._workers) < self._size and not self._closed:
+        if self._idle.empty() and not self._starting and not self._closed and self._has_room():
             self._starting = asyncio.create_task(self._start())
 
     async def close(self) -> None:
@@ -117,6 +120,17 @@ class Pool:
         if not streams:
             yield pickle.loads(payload)
 
+    def _has_room(self) -> bool:
+        """Each worker holds the whole store, so past two, another starts only if the machine has memory to spare."""
+        if not 2 <= len(self._workers) < self._size:
+            return len(self._workers) < self._size
+        import psutil
+
+        with suppress(psutil.Error):
+            usual = median_low(psutil.Process(worker.process.pid).memory_info().rss for worker in self._workers)
+            return bool(psutil.virtual_memory().available > 3 * usual)
+        return True
+
     async def _take(self) -> _Worker:
         self._waiting += 1
         try:
@@ -139,7 +153,7 @@ class Pool:
                 *(sys.executable, "-P", "-m", "kg.workers.child"),
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
-                env={name: value for name, value in os.environ.items() if name != "KG_TOKEN"},
+                env=_KEEP_FREED | {name: value for name, value in os.environ.items() if name != "KG_TOKEN"},
                 limit=1 << 20,
             )
             self._workers.add(worker := _Worker(process))

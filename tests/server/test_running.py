@@ -1,10 +1,12 @@
 """A real server, with real clients."""
 
+import asyncio
 import socket
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import httpx
 import psutil
@@ -14,6 +16,8 @@ from rdflib.plugins.stores.sparqlstore import SPARQLStore, SPARQLUpdateStore
 from SPARQLWrapper import CSV, JSON, POST, TURTLE, XML, SPARQLWrapper
 
 from kg import KnowledgeGraph, LimitError
+from kg.settings import Settings
+from kg.workers.pool import Pool
 
 NUMBERS = "".join(f"<urn:n:{n}> <urn:is> {n} .\n" for n in range(1000))
 PRODUCT = "{ ?a <urn:is> ?w . ?b <urn:is> ?x . ?c <urn:is> ?y . ?d <urn:is> ?z }"
@@ -112,7 +116,7 @@ def test_a_runaway_update_writes_nothing_and_frees_the_store(server):
 
 def test_a_cut_off_answer_never_looks_complete(server):
     query = f"SELECT * {{ VALUES ?padding {{ '{'x' * 5000}' }} {PRODUCT} }}"
-    with server.public.stream("POST", "/sparql?timeout=1.5&format=csv", data={"query": query}) as answer:
+    with server.public.stream("POST", "/sparql?timeout=2", data={"query": query}) as answer:
         assert answer.status_code == 200
         with pytest.raises(httpx.RemoteProtocolError):
             for _ in answer.iter_raw():
@@ -128,6 +132,24 @@ def test_a_query_whose_client_left_is_stopped(serve, store):
         workers = psutil.Process(patient.process.pid).children()
         patient.process.kill()
     assert not psutil.wait_procs(workers, timeout=30)[1]
+
+
+@pytest.mark.parametrize(("available", "workers"), [(0, 2), (1e12, 3)])
+def test_more_workers_start_only_with_memory_to_spare(store, monkeypatch, available, workers):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=available))
+
+    async def started():
+        pool, before = Pool(store, Settings(), size=3), set(psutil.Process().children())
+        taken = [await pool._take()]
+        for _ in range(3):
+            pool.warm()
+            if pool._starting:
+                taken.append(await pool._take())
+        assert len(set(psutil.Process().children()) - before) == len(taken)
+        await pool.close()
+        return len(taken)
+
+    assert asyncio.run(started()) == workers
 
 
 def test_the_memory_limit_in_the_library(store):

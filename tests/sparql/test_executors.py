@@ -8,10 +8,13 @@ import re
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
+import polars as pl
 import pytest
 
 from kg.sparql import Engine, parse_query
 from kg.sparql.columnar import calculator, constructing, steps
+from kg.sparql.columnar.readings import Readings
 from kg.store import joins, tables
 from kg.store.columns import quad_frame
 from kg.store.snapshot import Snapshot
@@ -145,6 +148,18 @@ def test_expressions(monkeypatch):
             wrong += sample.difference(f"SELECT ?x ?y ({expression} AS ?v) {{ {WHERE} }}")
         wrong += sample.difference(f"SELECT ?x ?y {{ {WHERE} FILTER({expression}) }}")
     report(wrong)
+
+
+def test_terms_are_read_alike_by_the_column_and_one_by_one():
+    rng = random.Random(0)
+    texts = {"".join(rng.choices("00123456789" * 3 + "..-+eE", k=rng.randrange(1, 19))) for _ in range(3000)}
+    terms = [term for family in FAMILIES.values() for term in family]
+    terms += [term for name in ("integer", "decimal", "double") for term in typed(name, " ".join(sorted(texts)))]
+    ids, together, singly = np.arange(len(terms), dtype=np.uint32), Readings(len(terms)), Readings(len(terms))
+    together.learn(ids, pl.Series(terms))
+    singly.learn(ids, terms)
+    for name, column in vars(singly).items():
+        assert [terms[at] for at in (getattr(together, name) != column).nonzero()[0] if column[at] == column[at]] == []
 
 
 def test_aggregates():

@@ -45,14 +45,14 @@ class Vocabulary:
 
     def term_list(self, ids: Ids) -> list[Term | None]:
         """The terms as a list, with None where unbound."""
-        if len(ids) > 48:
+        if len(ids) > 64:
             return self.terms(ids).to_list()
-        stored, own, count = self._dictionary.all, self._own_terms, self._stored
-        return [None if not id else stored[id] if id < count else own[id - count] for id in ids.tolist()]
+        stored, own, count = self._dictionary.all.item, self._own_terms, self._stored
+        return [None if not id else stored(id) if id < count else own[id - count] for id in ids.tolist()]
 
     def terms(self, ids: Ids, name: str = "") -> pl.Series:
         """The terms as a column, with null where unbound."""
-        if len(ids) <= 48:
+        if len(ids) <= 64:
             return pl.Series(name, self.term_list(ids), pl.String)
         terms, positions = self._dictionary.all, pl.Series(ids)
         if ids.max() >= self._stored:

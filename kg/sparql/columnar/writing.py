@@ -17,7 +17,7 @@ from kg.store.tables import Table, stacked
 from kg.store.terms import Term
 
 _ROWS = 65_536
-_BYTES = 16_000_000  # of terms, in one piece of long rows
+_BYTES = 1_500_000  # of terms in one part; much larger ones get fresh memory each time, which is slow
 _FEW_ROWS = 150
 _SHAPES = 6  # in one column; the terms of any more are written one by one
 
