@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from kg import InputError, KnowledgeGraph
-from kg.cli.documents import DocsArgument, SaveOption, documents
-from kg.cli.options import JsonOption, StoreOption, writing
+from kg.cli.documents import DocsArgument, SaveOption, documents, optional_graph
+from kg.cli.options import DataOption, JsonOption, StoreOption
 from kg.cli.output import json_lines, note, printable, table
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ def negation(
     evaluate: Annotated[bool, typer.Option("--evaluate", help="DOCS are a labelled corpus: score against it.")] = False,
     save: SaveOption = False,
     store: StoreOption = None,
+    data: DataOption = None,
     json: JsonOption = False,
 ) -> None:
     """Find what English or Spanish text denies or doubts."""
@@ -60,10 +61,11 @@ def negation(
         KnowledgeGraph().train_negation(docs, model, lang=lang)
         note(f"wrote {model}")
     elif evaluate:
-        scores = KnowledgeGraph().evaluate_negation(docs, lang=lang, model=model, lexicon=lexicon or ()).to_json()
+        with optional_graph(store, data, save) as graph:
+            scores = graph.evaluate_negation(docs, lang=lang, model=model, lexicon=lexicon or ()).to_json()
         json_lines([scores]) if json else table(list(scores), [list(scores.values())])
     else:
-        with writing(store) if save else KnowledgeGraph() as graph, documents(docs) as batch:
+        with optional_graph(store, data, save) as graph, documents(docs) as batch:
             results = graph.iter_negation(batch, lang=lang, model=model, lexicon=lexicon or ())
             if save:
                 results = _saved(results, graph, graph.save_negation)
@@ -84,10 +86,11 @@ def ultrasound(
     lexicon: LexiconOption = None,
     save: SaveOption = False,
     store: StoreOption = None,
+    data: DataOption = None,
     json: JsonOption = False,
 ) -> None:
     """Turn ultrasound reports into structured findings. Not a diagnostic device."""
-    with writing(store) if save else KnowledgeGraph() as graph, documents(docs) as batch:
+    with optional_graph(store, data, save) as graph, documents(docs) as batch:
         reports = graph.iter_ultrasound(batch, lexicon=lexicon or ())
         _show(_saved(reports, graph, graph.save_ultrasound) if save else reports, Format.JSON if json else format)
 

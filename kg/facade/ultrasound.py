@@ -13,6 +13,7 @@ from kg.facade.core import Core
 if TYPE_CHECKING:
     from kg import KnowledgeGraph
     from kg.domains.ultrasound import Report
+    from kg.text.annotation import Triple
     from kg.text.documents import Documents
     from kg.text.negation import Detector, NegationResult, RuleDetector
     from kg.text.negation.corpus import Example
@@ -35,8 +36,8 @@ class Ultrasound(Core):
     ) -> list[NegationResult]:
         """What each document denies or doubts. In `docs` a string is text and a `Path` is a file or folder.
 
-        The language is guessed unless given. `lexicon` names RDF files with more cues; `model` a trained model to use
-        instead of the rules. With `save`, the texts and their negations are written into the graph.
+        The language is guessed unless given. Cues in the `lexicon` files and in this graph add to the shipped ones;
+        a trained `model` replaces the rules. With `save`, the texts and their negations are written into the graph.
         """
         results = list(self.iter_negation(docs, lang=lang, model=model, lexicon=lexicon))
         if save:
@@ -50,7 +51,7 @@ class Ultrasound(Core):
         from kg.text.documents import read_documents
         from kg.text.negation import NegationResult
 
-        finder: Detector = _detector(lang, model, lexicon)
+        finder: Detector = _detector(lang, model, lexicon, self._stored_cues())
         return (NegationResult(one.id, tuple(finder.find(one.text)), one.text) for one in read_documents(docs))
 
     def save_negation(self, results: Iterable[NegationResult]) -> None:
@@ -83,7 +84,7 @@ class Ultrasound(Core):
 
         examples = _corpus(corpus)
         guessed = None if model else guess_language(" ".join(example.text for example in examples[:50]))
-        return score(_detector(lang or guessed, model, lexicon), examples)
+        return score(_detector(lang or guessed, model, lexicon, self._stored_cues()), examples)
 
     def ultrasound(self, docs: Documents, *, lexicon: Files = (), save: bool = False) -> list[Report]:
         """The sections, findings and wording remarks of each report. Not for diagnosis.
@@ -101,7 +102,7 @@ class Ultrasound(Core):
         from kg.domains.ultrasound import read_report
         from kg.text.documents import read_documents
 
-        rules = _rules("en", lexicon)
+        rules = _rules("en", lexicon, self._stored_cues())
         return (read_report(document, rules) for document in read_documents(docs))
 
     def save_ultrasound(self, reports: Iterable[Report]) -> None:
@@ -116,6 +117,16 @@ class Ultrasound(Core):
                 cast("KnowledgeGraph", self).install("ultrasound")
             transaction.bind(PREFIXES)
 
+    def _stored_cues(self) -> list[Triple]:
+        """What this graph says of groups of cue phrases."""
+        from kg.text.annotation import OLT
+
+        if not self.store.revision:
+            return []
+        snapshot = self.snapshot().visible()
+        groups = snapshot.match(p=OLT.phrase)["s"].unique()
+        return snapshot.decode(snapshot.match(s=groups).select("s", "p", "o")).sort("s", "p", "o").rows()
+
 
 def _paths(files: Files) -> list[Path]:
     return [Path(files)] if isinstance(files, str | os.PathLike) else [Path(file) for file in files]
@@ -127,23 +138,25 @@ def _corpus(files: Files) -> list[Example]:
     return read_corpus(_paths(files))
 
 
-def _rules(language: str | None, lexicon: Files) -> RuleDetector:
+def _rules(language: str | None, lexicon: Files, stored: list[Triple]) -> RuleDetector:
     from kg.text.negation import RuleDetector, detector
 
     if not (files := _paths(lexicon)):
-        return detector(language)
+        return RuleDetector(language, stored) if stored else detector(language)
     from kg.store.formats import read
     from kg.text.annotation import OLT
 
     triples = [(s, p, o) for frame in read(*files) for s, p, o in frame.select("s", "p", "o").iter_rows()]
     if all(predicate != OLT.phrase for _, predicate, _ in triples):
         raise InputError(f"the lexicon has no {OLT.phrase}, so it would change nothing")
-    return RuleDetector(language, triples)
+    return RuleDetector(language, triples + stored)
 
 
-def _detector(language: str | None, model: File | None, lexicon: Files) -> RuleDetector | CrfDetector:
+def _detector(
+    language: str | None, model: File | None, lexicon: Files, stored: list[Triple]
+) -> RuleDetector | CrfDetector:
     if model is None:
-        return _rules(language, lexicon)
+        return _rules(language, lexicon, stored)
     from kg.text.language import checked_language
     from kg.text.negation.crf import CrfDetector
 

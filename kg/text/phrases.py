@@ -49,8 +49,9 @@ class PhraseMatcher(Generic[T]):
     def add(self, phrase: str, value: T) -> None:
         """Let `phrase` stand for `value`, beside whatever it stands for already."""
         node = self._root
-        for position, token in enumerate(tokenize(phrase)):
-            if token.norm != "-" or position == 0:
+        tokens = tokenize(phrase)
+        for position, token in enumerate(tokens):
+            if token.norm != "-" or position == 0 or tokens[position - 1].norm == "(":
                 node = node.children.setdefault(self._key(token.norm), _Node())
         if node is not self._root and value not in node.values:
             node.values += (value,)
@@ -83,7 +84,12 @@ class PhraseMatcher(Generic[T]):
         while node is not None:
             if node.values:
                 ends.append((last, node.values))
-            if last + 1 < count and keys[last] == "-" and tokens[last].start == tokens[last - 1].end:
+            if (
+                last + 1 < count
+                and keys[last] == "-"
+                and "-" not in node.children
+                and tokens[last].start == tokens[last - 1].end
+            ):
                 last += 1
             node = node.children.get(keys[last]) if last < count else None
             last += 1

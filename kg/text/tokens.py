@@ -12,6 +12,7 @@ _TOKEN = re.compile(
     | (?<![\w.])\.\d+                                  # .5
     | [^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*            # a word, with combining accents
       (?:(?<=[nN])['’][tT]\b)?                         # don't
+    | \x1b\[[\d;]*m                                    # a terminal's colour code
     | \S
     """,
     re.VERBOSE,

@@ -45,6 +45,20 @@ def only(analysis, lemma):
         ("Users can send e-\nmails to\r\nall customers.", "send", ("Users", "e- mails", "all customers"), ""),
         ("The app shall notify the user.", "notify", ("The app", "the user", None), "2"),
         ("The app shall notify the user when a fax arrives.", "notify", ("The app", "the user", None), ""),
+        ("I want the report mailed to me.", "mail", (None, "the report", "me"), ""),
+        ("I want to be sent a reminder.", "send", (None, "a reminder", "I"), ""),
+        ("The app must support the sending of faxes.", "send", ("The app", "faxes", None), "2"),
+        ("The app shall remind me to reply.", "remind", ("The app", "to reply", "me"), ""),
+        ("The app shall delete spam and notify the user.", "notify", ("The app", "the user", None), ""),
+        ("In case of an outage, the app shall notify all users.", "notify", ("the app", "all users", None), ""),
+        ("The system shall respond within 2 seconds.", "respond", ("The system", None, None), ""),
+        ("The app shall send reports back.", "send", ("The app", "reports", None), ""),
+        ("The app shall mail errors to support.", "mail", ("The app", "errors", "support"), ""),
+        ("Users can delete what they posted.", "delete", ("Users", "what", None), ""),
+        ("The user selects a contact and sends a fax.", "send", ("The user", "a fax", None), "2"),
+        ("Drafts are to be shared.", "share", (None, "Drafts", None), "02"),
+        ("| R1 | The app shall send alerts | High |", "send", ("The app", "alerts", None), "2"),
+        ('R3,"The app shall forward faxes",High', "forward", ("The app", "faxes", None), "2"),
         ("The app shall:\n- archive messages\n- forward faxes", "forward", ("The app", "faxes", None), "2"),
     ],
 )
@@ -109,6 +123,8 @@ def test_a_prohibition_has_no_gap(analyse, text, negated):
     [
         "The app shall beep when I send a fax.",
         "As a user, I want a scanner, so that I can send faxes.",
+        "As a user, I want a scanner. So that I can send faxes.",
+        "As a user\nI want a scanner\nSo that I can send faxes",
         "The app shall list the faxes that I have sent.",
         "My aunt sent a cake last week.",
     ],
@@ -156,7 +172,9 @@ def test_vague_quantities(analyse, text, expected):
     assert [problem.text for problem in analysis.problems] == [words for words, interval in expected if not interval]
 
 
-@pytest.mark.parametrize("text", ["Ability for the admin to add signatures to e-mail.", "I want to move on."])
+@pytest.mark.parametrize(
+    "text", ["Ability for the admin to add signatures to e-mail.", "I want to move on.", "Send button should be grey."]
+)
 def test_words_that_only_look_like_predicates(analyse, text):
     assert not [predicate for predicate in analyse(text).predicates if predicate.sense]
 

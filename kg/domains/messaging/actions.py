@@ -14,7 +14,7 @@ _CIRCUMSTANCES = word_set("without before after during by as at in within via th
 def is_action(clause: Clause) -> bool:
     """Whether a verb outside the ontology names something done, and does not merely lead to another verb."""
     verb = clause.verb
-    if verb.lemma == "be" or verb.relation == "prep" or not verb.form[:1].isalpha():
+    if verb.lemma in ("be", "become") or verb.relation == "prep" or not verb.form[:1].isalpha():
         return False
     if verb.lemma in WISHES:
         wanted = clause.stated_object or _embedded(clause)
@@ -27,7 +27,8 @@ def describes(clause: Clause) -> bool:
     verb = clause.verb
     if verb.relation == "relcl":
         return not clause.infinitive and (clause.subject is verb.head or clause.object() is verb.head)
-    return verb.relation == "acl" and verb.tag == "VBN" and not clause.infinitive
+    participle = verb.tag == "VBN" or (verb.tag == "VBG" and not verb.child("dobj"))
+    return verb.relation == "acl" and participle and not clause.infinitive
 
 
 def antecedent(clause: Clause, pronoun: Word) -> Word:
@@ -80,4 +81,5 @@ def _embedded(clause: Clause) -> Word | None:
     inner = clause.complement
     if inner is None or inner.relation != "ccomp" or clause.verb.lemma in _ASSURING:
         return None
-    return inner.child("nsubj", "nsubjpass")
+    asks_how = clause.sentence[clause.verb.index + 1].form in ("how", "why")
+    return None if asks_how else inner.child("nsubj", "nsubjpass")

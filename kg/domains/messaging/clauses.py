@@ -18,6 +18,7 @@ _OBJECT_CONTROL = word_set(
     "allow enable let permit ask want need like require invite help force tell expect prompt remind encourage "
     "prevent prohibit forbid stop keep get have authorize authorise instruct cause urge block restrict"
 )
+_HAVE_DONE = word_set("want need like have get keep")
 _NOT_A_PLACE = word_set("up prior according due addition order regard respect relative subject next access link")
 _BEFORE_NOUN = ("DT", "JJ", "PRP$", "CD", "NN", "POS", "VBN", "PDT")
 
@@ -88,6 +89,12 @@ class Clause:
             return True
         if verb.child("auxpass", "nsubjpass", "agent") and verb.tag in ("VBN", "VBD"):
             return True
+        if verb.tag in ("VBN", "VBD") and verb.child("nsubj") and not verb.child("aux", "dobj", "ccomp", "xcomp"):
+            # "I want the report mailed", "it shall be returned and the sender notified"
+            wanted = verb.relation == "ccomp" and verb.head and verb.head.lemma in _HAVE_DONE and not verb.child("mark")
+            gapped = self.leader and self.leader.child("auxpass") and any(w.tag == "MD" for w in self.leader.children)
+            if wanted or gapped:
+                return True
         if verb.tag == "VBD" and not verb.child("nsubj", "dobj"):
             return verb.relation == "acl" or bool(self.leader and self.about(self.leader).passive)
         if verb.tag != "VBN" or any(
@@ -156,7 +163,8 @@ class Clause:
                     return None
                 continue
             if above.index > self.verb.index:  # "to reply, the user must log in"; looking only back rules out cycles
-                return above.child("nsubj")
+                subject = above.child("nsubj")
+                return None if subject in self.verb.ancestors() else subject  # but not "the time to reply is short"
             clause = self.about(above)
             if through_ability:
                 given = above.child("dative") or above.child("dobj")
@@ -229,6 +237,8 @@ class Clause:
         found = self.stated_object
         if found and found.form in RELATIVES and found.index < verb.index and verb.relation == "relcl":
             return verb.head
+        if found is None and by_order and form_at(self.sentence, self.last_partner.index + 1) in ("what", "whatever"):
+            return self.sentence[self.last_partner.index + 1]
         if found is None and by_order:
             found = self.noun_from(self.last_partner.index + 1)
             found = None if found and found.relation == "npadvmod" and found.concept is None else found

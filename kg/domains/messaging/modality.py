@@ -69,7 +69,9 @@ def is_requirement(sentence: Sentence, cue: Word | None, ontology: Ontology) -> 
         impersonal = subject is None or subject.tag != "PRP"
         tense = root.child("aux", "auxpass") or root
         present = tense.tag in ("VB", "VBP", "VBZ") and not any(child.lemma == "have" for child in root.children)
-        acts = root.is_verb and (root.lemma in ontology.verbs or root.lemma in ("allow", "enable", "let", "support"))
+        verbs = [word.lemma for word in (root, *root.children) if word.is_verb and word.relation in ("ROOT", "conj")]
+        acts = any(verb in ontology.verbs or verb in ("allow", "enable", "let", "support") for verb in verbs)
+        things = things or (root.tag == "VB" and any(_in_condition(child) for child in root.children))
         return acts and present and impersonal and things and len(sentence) > 1
     if (root.child("aux", "auxpass") or root).tag == "VBD" and cue.form != "shall" and not persona(sentence):
         return False

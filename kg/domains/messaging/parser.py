@@ -32,6 +32,7 @@ _CONTRACTIONS = {
 }
 _AUXILIARIES = {"'s": "be", "'re": "be", "'m": "be", "are": "be", "am": "be", "'ve": "have", "does": "do"}
 _INFLECTED = ("NNS", "NNPS", "VBD", "VBG", "VBN", "VBZ")
+_TELLING = ("notify", "inform", "alert", "remind", "tell", "warn")
 _lock = threading.Lock()  # a spaCy pipeline serves one thread at a time
 
 
@@ -146,6 +147,10 @@ class Parser:
         _mend(sentence)
 
 
+def _has_subject(verb: Word) -> bool:
+    return any(child.relation in ("nsubj", "nsubjpass") and child.form != "that" for child in verb.children)
+
+
 def _mend(sentence: Sentence) -> None:
     """Undo habitual mistakes of the model."""
     for word, following in pairwise(sentence):
@@ -159,6 +164,18 @@ def _mend(sentence: Sentence) -> None:
                 if word in noun.ancestors():
                     noun.attach(word.head, "dobj")
                 word.attach(noun, "amod")
+        elif word.tag == "VBZ" and word.head and word.index and sentence[word.index - 1].form == following.form == ",":
+            word.tag = "NNS"  # "users, downloads, and errors"
+        elif word.relation == "dobj" and following.form == "that" and word.head and word.head.lemma in _TELLING:
+            # "notify the players that the game has ended"
+            told = following.head
+            if (
+                told
+                and told.head is word
+                and following.relation in ("mark", "dobj", "nsubjpass")
+                and _has_subject(told)
+            ):
+                told.attach(word.head, "ccomp")
         elif word.tag == "VBG" and not word.index and word.relation in ("amod", "compound"):
             # "Sending faxes must be possible"
             noun = word.head

@@ -138,7 +138,9 @@ def _places(clause: Clause, phrases: Iterable[roles.Phrase]) -> Places:
 
 def _needs(clause: Clause, sense: Sense) -> tuple[str, ...]:
     """The required roles, less those that the clause implies."""
-    commanded = sense.role_at(Position.SUBJECT) if modality.is_command(clause) else None
+    # Who acts goes without saying in a command, and in "I want to be sent a reminder".
+    served = clause.passive and any(word.lemma in modality.WISHES for word in clause.verb.ancestors())
+    commanded = sense.role_at(Position.SUBJECT) if served or modality.is_command(clause) else None
     return tuple(
         argument
         for argument, role in sense.roles.items()

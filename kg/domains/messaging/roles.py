@@ -167,7 +167,11 @@ def plain_roles(clause: Clause) -> dict[str, Word]:
 def implied(clause: Clause, role: Role) -> bool:
     """Whether the clause makes a role needless, as "when a fax arrives" does for what a notification is about."""
     words = clause.sentence
-    return any(word.form in role.implied_by for word in (words[0], *words[clause.verb.index :]))
+    if role.implied_by and clause.leader and Position.CLAUSE in role.positions:
+        return True  # "delete spam and notify the user" tells of the deletion
+    comma = next((word.index for word in words[: clause.verb.index] if word.form == ","), 0)
+    fronted = words[: comma + 1] if Position.CLAUSE in role.positions else words[:1]
+    return any(word.form in role.implied_by for word in (*fronted, *words[clause.verb.index :]))
 
 
 def phrases(clause: Clause, heads: dict[str, Word]) -> dict[str, Phrase]:
@@ -197,7 +201,7 @@ def _phrase(sentence: Sentence, head: Word, stops: Collection[int]) -> Phrase:
     marks = [word.form for word in sentence[first : last + 1]]
     unclosed = marks.count("(") > marks.count(")") or marks.count('"') % 2
     last += bool(unclosed and form_at(sentence, last + 1) in (")", '"'))
-    while first < head.index and sentence[first].relation in ("punct", "cc", "mark"):
+    while first < head.index and (sentence[first].relation in ("punct", "cc", "mark") or sentence[first].form == "of"):
         first += 1
     return Phrase(head, sentence[first], sentence[last])
 

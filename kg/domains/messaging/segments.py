@@ -18,7 +18,7 @@ _NUMBERING = re.compile(rf"\s*(?:{_BULLET}|{_IDENTIFIER})+")
 _ITEM = re.compile(rf"[ \t]*{_BULLET}")
 # Lines that open a requirement, however the line before them ended.
 _OPENING = re.compile(
-    rf"""(?<=[\n\r])[ \t]*(?: {_BULLET} | {_IDENTIFIER} | (?i:(?:i|we)\ (?:want|need|would|must|should)\b)
+    rf"""(?<=[\n\r])[ \t]*(?!So\ )(?: {_BULLET} | {_IDENTIFIER} | (?i:(?:i|we)\ (?:want|need|would|must|should)\b)
         | As\ an?\  | Ability\  | [A-Z][\w-]*(?:\ [\w-]+){{0,3}}\ (?:shall|must|should|can|may|will)\ )
         | (?<=[a-z]\ )Ability\ (?:for|to)\   # after another cell of a table row
     """,
@@ -26,6 +26,11 @@ _OPENING = re.compile(
 )
 _UNFINISHED = re.compile(r"(?:,|\b(?:the|an?|of|and|or|that|to|for|by|with|when|if|which|The))[ \t]*\r?\n?\Z")
 _OPEN_LINE = re.compile(r"(?=.{45})(?:Ability|.{0,60}\b(?:shall|must|should))\b.{0,200}[\w\"”]", re.DOTALL)
+# A user story runs on over its lines and stops: "As a clerk", "I want to …", "So that …".
+_PERSONA = re.compile(r"\bAs an? (?:(?!\b(?:I|we)\b)[^.\n]){1,80}\s*\Z")
+_REASON = re.compile(r"so (?:that|I|we)\b", re.IGNORECASE)
+# The edge of a cell, in a Markdown table or around a quoted sentence in CSV.
+_CELL = re.compile(r"""(?<!\S)\|(?!\S)|[,;]"(?=[A-Z]\w* )|(?<=\S)"[,;](?=\S)""")
 _LEAD_IN = re.compile(r"\b(?:shall|must|should|will|can|may|to|not)(?=\s*:\Z)", re.IGNORECASE)
 
 
@@ -62,10 +67,13 @@ def segments(text: str) -> Iterator[Segment]:
 def _unwrapped(text: str, start: int, end: int) -> list[Span]:
     """The sentences of a stretch. A narrow column wraps a requirement even before a capital, so those are rejoined."""
     found: list[Span] = []
-    for span in sentences(text, start, end):
+    edges = [start, *(edge for cell in _CELL.finditer(text, start, end) for edge in cell.span()), end]
+    cells = zip(edges[::2], edges[1::2], strict=True)
+    for span in (span for cell in cells for span in sentences(text, *cell)):
         last = found[-1] if found else None
         wrapped = last and _OPEN_LINE.fullmatch(text, *last) and text.count("\n", last.end, span.start) == 1
-        if last and wrapped and text[span.end - 1] == ".":
+        story = last and (_REASON.match(text, span.start) or _PERSONA.fullmatch(text, *last))
+        if last and (story or (wrapped and text[span.end - 1] == ".")):
             found[-1] = Span(last.start, span.end)
         else:
             found.append(span)
@@ -86,6 +94,9 @@ def _cuts(text: str) -> Iterator[int]:
     yield 0
     for opening in _OPENING.finditer(text):
         start = opening.start()
-        if _ITEM.match(text, start) or not _UNFINISHED.search(text, max(0, start - 20), start):
+        runs_on = _UNFINISHED.search(text, max(0, start - 20), start) or (
+            opening[0].lstrip().lower().startswith(("i ", "we ")) and _PERSONA.search(text, max(0, start - 90), start)
+        )
+        if _ITEM.match(text, start) or not runs_on:
             yield start
     yield len(text)

@@ -29,6 +29,7 @@ _OPENERS = {
     ("the", "ability", "to"): ("We", "want", "to"),
     ("the", "ability", "for"): ("So", "we", "want"),
 }
+_CONTROLS = word_set("button buttons key keys icon icons menu option function feature command dialog")
 _FUNCTION_VERBS = word_set(
     "be have do get let make want need know see like use allow enable permit require help keep ensure"
 )
@@ -78,8 +79,14 @@ class Reworder:
                 if in_domain or (misleading and form not in _FUNCTION_VERBS):
                     shown[index] = self._stand_in(form)
                     result.verbs.append(index)
-            elif in_domain and padded[index - 1] == "to" and padded[index + 1] in ("", ".", ",", ";"):
-                shown[index] = "correspondence"  # "add signatures to e-mail"
+            elif padded[index - 1] == "to" and padded[index + 1] in ("", ".", ",", ";") and self._is_noun(form):
+                shown[index] = "correspondence"  # "add signatures to e-mail", "mail it to support"
+            elif in_domain and not index and (end := self._control_name(padded)):
+                shown[:end] = ["The", *["main"] * (end - 1)]  # "Send button", "Reply and Forward keys"
+            elif form == "of" and (first := self._gerunds(forms, index)) < index:
+                shown[index] = "all"  # "the sending and receiving of faxes"
+                if first and forms[first - 1] == "the":
+                    shown[first - 1] = "actually"
             elif form in self._nouns:
                 shown[index] = self._nouns[form]
             elif form in ("/", "&") and padded[index - 1].isalpha() and padded[index + 1].isalpha():
@@ -87,6 +94,27 @@ class Reworder:
             elif form == "in" and f"in {padded[index + 1]}" in self._ontology.quantities:  # "restore in bulk items"
                 shown[index : index + 2] = "very", "quickly"
         return result
+
+    def _is_noun(self, form: str) -> bool:
+        concept = self._ontology.concept_of((), form)
+        return form in self._ontology.verbs or (concept is not None and concept.type in ("human", "organisation"))
+
+    def _control_name(self, forms: list[str]) -> int:
+        """How many opening words name a button or the like."""
+        end = next((at for at, form in enumerate(forms[:5]) if form in _CONTROLS), 0)
+        return end if all(form in self._ontology.verbs or form in COORDINATORS for form in forms[:end]) else 0
+
+    def _gerunds(self, forms: list[str], end: int) -> int:
+        """Where the gerunds of the ontology's verbs start that end at a position."""
+        first = end
+        for at in range(end - 1, -1, -2):
+            stem = forms[at].removesuffix("ing")
+            if stem == forms[at] or self._ontology.verbs.keys().isdisjoint((stem, stem + "e", stem[:-1])):
+                break
+            first = at
+            if forms[at - 1] not in COORDINATORS:
+                break
+        return first
 
     def _stand_in(self, verb: str) -> str:
         sense = self._ontology.verbs[verb][0] if verb in self._ontology.verbs else None
@@ -112,11 +140,17 @@ class Reworder:
             return following not in MODALS
         if previous == "to":
             after_opener = not verbs and forms[0] in _BEFORE_INFINITIVE  # "Ability for the user to add"
-            if forms[before - 1] in _BEFORE_INFINITIVE or takes_object or after_opener:
+            urged = forms[before - 1] in OBJECT_PRONOUNS and forms[before - 1] not in (
+                "it",
+                "them",
+            )  # "remind me to reply"
+            if forms[before - 1] in _BEFORE_INFINITIVE or takes_object or after_opener or (urged and in_domain):
                 return True
             return in_domain and (not also_noun or all(forms[verb] in _FUNCTION_VERBS for verb in verbs))
         names_object = self._ontology.concept_of((), following) is not None
         if not previous:
+            if self._control_name(forms):
+                return False
             finite = any(word in MODALS or word in ("is", "are", "was", "were") for word in forms[1:5])
             return in_domain and (takes_object or (not finite and (not also_noun or following.endswith("s"))))
         if previous not in COORDINATORS:

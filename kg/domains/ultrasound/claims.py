@@ -10,18 +10,17 @@ from kg.domains.ultrasound.statements import Statement
 from kg.domains.ultrasound.units import ARTICLES, HEADS, JOINERS, PREPOSITIONS, SEEN, VERBS, Unit, at
 from kg.domains.ultrasound.vocabulary import Kind, vocabulary
 from kg.text.annotation import Status
-from kg.text.negation import RuleDetector, status_of
-from kg.text.tokens import Span
+from kg.text.negation import status_of
+from kg.text.tokens import Span, word_set
 
+_LOOKED_AT = word_set("assessed evaluated imaged examined")
 _EXPECTED = ("blood flow", "fetal cardiac activity", "ureteral jet", "intrauterine pregnancy")
 
 
-def find_heads(statement: Statement, previous: Head | None, rules: RuleDetector) -> list[Head]:
+def find_heads(statement: Statement, previous: Head | None) -> list[Head]:
     """The findings of a statement. Qualities in a statement that only goes on about `previous` are added to that."""
-    units = statement.units
+    units, negations = statement.units, statement.negations
     _settle_modifiers(units)
-    names = [Span(unit.start, unit.end) for unit in units if unit.concept and " " in unit.norm]
-    negations = rules.in_sentence(statement.tokens, "en", names=names)
     heads = [
         Head(position, Span(unit.start, unit.end), unit.concept)
         for position, unit in enumerate(units)
@@ -102,7 +101,10 @@ def _implicit(units: list[Unit], heads: list[Head]) -> list[Head]:
             last = position + (unit.norm != "absent")
             while at(units, last).norm in ("be", "been", "well") or at(units, last).norm.endswith("ly"):
                 last += 1
-            if at(units, last).norm in SEEN | {"absent"} and at(units, last + 1).kind not in (*HEADS, Kind.QUALITY):
+            if at(units, last).norm in SEEN | _LOOKED_AT | {"absent"} and at(units, last + 1).kind not in (
+                *HEADS,
+                Kind.QUALITY,
+            ):
                 concept = known["absent organ" if unit.norm == "absent" else "non-visualisation"]
                 found.append(Head(position, Span(unit.start, units[last].end), concept))
     return found

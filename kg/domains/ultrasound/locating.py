@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from kg.domains.ultrasound.head import Head
 from kg.domains.ultrasound.places import POSITIONS, Layout, Phrase, Place, merged
-from kg.domains.ultrasound.units import ARTICLES, AUXILIARIES, JOINERS, PREPOSITIONS, SEEN, VERBS, Unit, at
+from kg.domains.ultrasound.spelling import is_known
+from kg.domains.ultrasound.units import ARTICLES, AUXILIARIES, HEADS, JOINERS, PREPOSITIONS, SEEN, VERBS, Unit, at
 from kg.domains.ultrasound.vocabulary import Concept, Kind
 from kg.text.annotation import Status
 from kg.text.tokens import Span, word_set
 
 _REMEMBERED = 4
 _NEARBY = word_set("near adjacent abutting beside overlying anterior posterior")
+_BESIDE = word_set("near adjacent abutting beside")
+_ANSWERING = word_set(": , - ( yes present")
 _ENDS_SEARCH = (VERBS - AUXILIARIES - SEEN - {"measures", "measure"}) | word_set(
     "with without but which causing due secondary because by no not : than given consistent compatible"
 )
@@ -59,6 +63,11 @@ def locate(units: list[Unit], heads: list[Head], layout: Layout, context: Contex
         head.places = merged([_with_side(place, head, side, heads[:index], layout, context) for place in places])
 
 
+def is_landmark(units: list[Unit], phrase: Phrase) -> bool:
+    """Whether a site is named only to say what lies beside it."""
+    return any(unit.norm in _BESIDE for unit in units[max(0, phrase.first - 3) : phrase.first])
+
+
 def _own_phrase(units: list[Unit], head: Head, heads: list[Head], layout: Layout) -> Phrase | None:
     """The phrase that is tied to a finding: "renal cyst", "dilated duct", "cyst in the kidney"."""
     first = head.position
@@ -67,6 +76,10 @@ def _own_phrase(units: list[Unit], head: Head, heads: list[Head], layout: Layout
     before = next((phrase for phrase in layout.phrases if phrase.last == first), None)
     after = next((phrase for phrase in layout.phrases if phrase.first > head.position), None)
     located = after if after and _leads_to(units, head, heads, after, layout) else None
+    if located and head.concept.kind is Kind.STATE and located.places[0].site.is_region:
+        # "The appendix is normal in the right lower quadrant" is said of the appendix.
+        subjects = [it for it in layout.phrases if it.last <= first and not it.places[0].site.is_region]
+        located = None if subjects else located
     if before and (head.concept.kind is Kind.ENTITY or not located):
         is_noun = head.concept.kind is Kind.ENTITY or units[head.position].norm.endswith(
             ("ion", "ing", "ment", "phy", "sis")
@@ -86,10 +99,19 @@ def _leads_to(units: list[Unit], head: Head, heads: list[Head], phrase: Phrase, 
     between = units[head.position + 1 : phrase.first]
     lead = len(between) - 1
     while lead >= 0 and (
-        between[lead].norm in ARTICLES | POSITIONS or between[lead].kind in (Kind.QUALITY, Kind.SIDE, Kind.SIZE)
+        between[lead].norm in ARTICLES | POSITIONS
+        or between[lead].kind in (Kind.QUALITY, Kind.SIDE, Kind.SIZE)
+        or (between[lead].kind is Kind.ASPECT and head.concept.kind is Kind.STATE)  # "normal calibre aorta"
+        or (between[lead].kind is Kind.STATE and lead and between[lead - 1].norm == "the")  # "in the empty bladder"
     ):
         lead -= 1
     following = at(units, phrase.last)
+    site = phrase.places[0].site
+    if head.concept.is_measurable and head.status is not Status.ABSENT and site is not site.organ:
+        # "4 mm stone, lower pole"
+        ends = following.norm in ("", ".", ",", ")") or (following.kind is Kind.SIZE and site.is_paired)
+        if ends and all(it.norm in _ANSWERING or it.kind in (Kind.SIZE, Kind.SIDE) for it in between):
+            return True
     if lead < 0 and head.concept.kind is Kind.ENTITY and following.kind is Kind.STATE:
         return False
     if lead < 0 or (between[lead].norm in ("appearing", "sized") and lead < 2):
@@ -119,8 +141,10 @@ def _leads_to(units: list[Unit], head: Head, heads: list[Head], phrase: Phrase, 
 
 def _moves_on(between: list[Unit], head: Head) -> bool:
     """Whether these words leave the finding behind. Its own denial does not: "is not seen in", "no X and no Y in"."""
-    own = ("no", "not") if head.status is not Status.PRESENT else ()
+    own: tuple[str, ...] = ("no", "not") if head.status is not Status.PRESENT else ()
     words = between[between[0].norm == ":" :]
+    if head.concept.is_measurable and all(unit.kind not in HEADS for unit in words):
+        own = (*own, "with")  # "foci with shadowing in the gallbladder"
     return any(unit.norm in _ENDS_SEARCH and unit.norm not in own for unit in words)
 
 
@@ -184,6 +208,11 @@ def _candidates(
         [Place(it.site.organ, it.side) for it in other.places if not it.site.is_region] for other in reversed(earlier)
     ]
     yield from sentence
+    if head.concept.kind is Kind.ENTITY and _lies_elsewhere(units, head):
+        return
+    if head.concept.is_measurable and head.status is not Status.ABSENT and not head.concept.usual_site:
+        # One lesion is not in every organ of the list before it.
+        topics = [topic if len({place.site for place in topic}) < 3 else [] for topic in topics]
     yield from topics
     if topics and not topics[0]:
         return
@@ -191,6 +220,15 @@ def _candidates(
     # Only a vessel or duct, named in passing, lets an earlier organ show through.
     if all(_is_channel(place.site) for place in context.recent[:1]):
         yield from context.topics[1:]
+
+
+def _lies_elsewhere(units: list[Unit], head: Head) -> bool:
+    """Whether a finding is put in a place that the ontology does not know."""
+    if at(units, head.position + 1).norm not in ("in", "within") or at(units, head.position + 2).norm != "the":
+        return False
+    named = list(takewhile(lambda unit: unit.norm.isalpha() or unit.concept, units[head.position + 3 :][:3]))
+    unknown = any(unit.kind is Kind.WORD and not is_known(unit.norm) for unit in named)
+    return unknown and all(unit.kind is not Kind.SITE for unit in named)
 
 
 def _topic(head: Head, context: Context) -> list[list[Place]]:

@@ -5,6 +5,7 @@ from itertools import pairwise
 from kg.domains.ultrasound.head import ANAPHORS, Head
 from kg.domains.ultrasound.locating import INTERPRETS, Context
 from kg.domains.ultrasound.places import POSITIONS, Layout, Phrase, Place, merged
+from kg.domains.ultrasound.spelling import is_known
 from kg.domains.ultrasound.units import Unit, at
 from kg.domains.ultrasound.vocabulary import Kind, vocabulary
 from kg.text.annotation import Status
@@ -109,11 +110,16 @@ def _owner_ahead(units: list[Unit], position: int, heads: dict[int, Head], layou
             listed = units[following - 1].norm == "," or not head.concept.is_measurable
             own_subject = units[position + 1].norm == "," and at(units, position - 1).norm not in ("a", "an")
             return head if head.concept.kind is Kind.ENTITY and not listed and not own_subject else None
-        if unit.kind not in (Kind.QUALITY, Kind.SIDE, Kind.SITE, Kind.ASPECT) and unit.norm not in _MODIFIES:
+        if unit.kind not in (Kind.QUALITY, Kind.SIDE, Kind.SITE, Kind.ASPECT) and not _modifies(unit):
             break
     first_named = not heads or min(heads) > position
     opening = first_named and all(phrase.first > position for phrase in layout.phrases)
     return next((phrase for phrase in layout.phrases if phrase.first == position + 1 and opening), None)
+
+
+def _modifies(unit: Unit) -> bool:
+    """A word that the ontology does not know is taken for an adjective: "a 2 cm hypodense mass"."""
+    return unit.norm in _MODIFIES or (unit.kind is Kind.WORD and unit.norm.isalpha() and not is_known(unit.norm))
 
 
 def _measure_site(

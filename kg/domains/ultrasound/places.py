@@ -76,6 +76,9 @@ def settle_short_names(units: list[Unit], recent: Sequence[Place]) -> None:
         full = next((name.concept for name in unit.names if not name.short), None)
         if short[0].kind is Kind.SIDE:
             unit.read_as(short[0] if _is_side(units, position) else None)
+        elif short[0].kind is Kind.STATE:  # "Liver - N"
+            answers = at(units, position - 1).norm in ("-", ":", "=") or at(units, position - 1).kind is Kind.SITE
+            unit.read_as(short[0] if answers and at(units, position + 1).norm in ("", ".", ",", ";") else None)
         elif short[0].kind is Kind.ENTITY:
             unit.read_as(short[0] if at(units, position - 1).kind is Kind.QUALITY else None)
         else:
@@ -85,6 +88,8 @@ def settle_short_names(units: list[Unit], recent: Sequence[Place]) -> None:
 def _is_side(units: list[Unit], position: int) -> bool:
     """ "Either" is a side before a site; "L" also before a finding or a size, unless it names the axis of a length."""
     following = at(units, position + 1)
+    if len(units[position].norm) == 1 and _after(units, position, "on") and not following.norm.isalnum():
+        return True
     if len(units[position].norm) > 2 or at(units, position - 1).kind is Kind.SIZE:
         return following.kind is Kind.SITE
     return following.kind in (Kind.SITE, Kind.SIZE, *HEADS) or following.norm in (":", "=")
@@ -285,6 +290,13 @@ def _coordinated(units: list[Unit], earlier: Phrase, phrase: Phrase) -> bool:
         return False
     if not all(unit.norm in fillers or unit.is_a("proximal", "distal") for unit in between):
         return False
+    if (
+        earlier.places[0].site.is_region
+        and earlier.first < 3
+        and units[0].norm in PREPOSITIONS
+        and between[0].norm == ","
+    ):
+        return False  # "In the pelvis, the bladder is normal"
     lead = earlier.first - 1
     while at(units, lead).norm in ARTICLES | POSITIONS or at(units, lead).kind is Kind.QUALITY:
         lead -= 1

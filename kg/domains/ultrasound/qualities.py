@@ -35,7 +35,8 @@ def attach_qualities(
             continue
         owner = _described_ahead(units, position, by_position)
         combines = owner is None and _aspect_for(units, position) is not None
-        if owner is None and not (combines and unit.is_a("increased", "decreased")):
+        combines = combines and (unit.is_a("increased", "decreased") or _is_next_aspect(units, position, by_position))
+        if owner is None and not combines:
             owner = _described_behind(units, position, by_position) or goes_on
         if owner is None:
             loose.append(position)
@@ -45,6 +46,12 @@ def attach_qualities(
         if (not denied or together) and at(units, position - 2).norm != "non" and unit.concept not in owner.qualities:
             owner.qualities.append(unit.concept)
     return loose
+
+
+def _is_next_aspect(units: list[Unit], position: int, heads: dict[int, Head]) -> bool:
+    """Whether words such as "irregular outline" are said of the site, since no lesion precedes them."""
+    lesion = any(head.concept.is_measurable for before, head in heads.items() if before < position)
+    return at(units, position + 1).kind is Kind.ASPECT and not lesion
 
 
 def _described_ahead(units: list[Unit], position: int, heads: dict[int, Head]) -> Head | None:
@@ -120,7 +127,10 @@ def stated_by_quality(units: list[Unit], position: int) -> Head | None:
     ):
         return None
     if unit.is_a("small", "large") and (
-        unit.norm not in ("small", "large") or following.kind is Kind.QUALITY or following.norm == "to"
+        unit.norm not in ("small", "large")
+        or following.kind is Kind.QUALITY
+        or following.norm == "to"
+        or (following.norm in JOINERS and at(units, position + 2).norm.startswith(("small", "large")))
     ):
         return None
     span = Span(min(part.start for part in parts), max(part.end for part in parts))

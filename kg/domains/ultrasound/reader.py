@@ -7,7 +7,7 @@ from kg.domains.ultrasound.answers import answer, question
 from kg.domains.ultrasound.breaks import Restored
 from kg.domains.ultrasound.claims import find_heads
 from kg.domains.ultrasound.head import ANAPHORS, Head
-from kg.domains.ultrasound.locating import Context, locate
+from kg.domains.ultrasound.locating import Context, is_landmark, locate
 from kg.domains.ultrasound.measuring import measure
 from kg.domains.ultrasound.model import Finding, Report, Section, Term
 from kg.domains.ultrasound.places import Layout, Place, drop_comparisons, lay_out, merged, settle_short_names
@@ -30,15 +30,15 @@ def read_report(document: Document, rules: RuleDetector | None = None) -> Report
     [('nephrolithiasis', 'present', 'left', (4.0,)), ('hydronephrosis', 'absent', 'left', ())]
     """
     restored = Restored(document.text)
-    text = restored.text
+    text, rules = restored.text, rules or detector("en")
     sections = find_sections(text)
     findings: list[Finding] = []
     subject: list[Place] = []
     for section in sections:
         if section.name == "examination":
-            subject = _subject_of_examination(text, section) or subject
+            subject = _subject_of_examination(text, section, rules) or subject
         elif section.name in EXAMINED:
-            findings += _read_section(text, section, subject, rules or detector("en"))
+            findings += _read_section(text, section, subject, rules)
     return Report(
         document,
         tuple(restored.in_original(section) for section in sections),
@@ -47,10 +47,10 @@ def read_report(document: Document, rules: RuleDetector | None = None) -> Report
     )
 
 
-def _subject_of_examination(text: str, section: Section) -> list[Place]:
+def _subject_of_examination(text: str, section: Section, rules: RuleDetector) -> list[Place]:
     """The organ that a title such as "Renal ultrasound" names, if it names just one."""
     phrases = [
-        phrase for statement in find_statements(text, section) for phrase in lay_out(statement.units, []).phrases
+        phrase for statement in find_statements(text, section, rules) for phrase in lay_out(statement.units, []).phrases
     ]
     places = merged([place for phrase in phrases for place in phrase.places])
     return places if len(places) == 1 and not places[0].site.is_region else []
@@ -59,10 +59,10 @@ def _subject_of_examination(text: str, section: Section) -> list[Place]:
 def _read_section(text: str, section: Section, subject: list[Place], rules: RuleDetector) -> list[Finding]:
     context = Context([subject] if subject else [])
     read: list[list[Head]] = []
-    for statement in find_statements(text, section):
+    for statement in find_statements(text, section, rules):
         if section.name == "impression" and _starts_afresh(statement, read):
             context = Context([subject] if subject else [])
-        read.append(_read_statement(statement, context, rules))
+        read.append(_read_statement(statement, context))
         if _measures_both_sides(read[-2:]):
             context.both_sides = context.recent[0].site
     return [finding for heads in read for finding in _findings(heads, section)]
@@ -77,7 +77,7 @@ def _starts_afresh(statement: Statement, read: list[list[Head]]) -> bool:
     return not points_back and (statement.opens_item or names_site or not read)
 
 
-def _read_statement(statement: Statement, context: Context, rules: RuleDetector) -> list[Head]:
+def _read_statement(statement: Statement, context: Context) -> list[Head]:
     units = statement.units
     settle_short_names(units, context.recent)
     drop_comparisons(units)
@@ -86,7 +86,7 @@ def _read_statement(statement: Statement, context: Context, rules: RuleDetector)
         return []
     answered = context.asked and answer(units, context.asked)
     context.asked = context.asked if answered else None
-    heads = [answered] if answered else find_heads(statement, context.lesion, rules)
+    heads = [answered] if answered else find_heads(statement, context.lesion)
     layout = lay_out(units, context.recent)
     _follow_heading(statement, layout, context)
     locate(units, heads, layout, context)
@@ -133,7 +133,7 @@ def _move_on(units: list[Unit], heads: list[Head], layout: Layout, context: Cont
         for head in heads
         if head.concept.kind is Kind.ENTITY or (head.status is Status.ABSENT and head.position > denial)
     }
-    subjects = [phrase for phrase in layout.phrases if phrase not in asides]
+    subjects = [phrase for phrase in layout.phrases if phrase not in asides and not is_landmark(units, phrase)]
     named = [place for phrase in subjects for place in phrase.places]
     lesions = [it for it in heads if it.concept.kind is Kind.ENTITY and it.status is not Status.ABSENT]
     places = [place for place in named if not place.site.is_region]

@@ -1,13 +1,16 @@
 """Cutting a section into statements: sentences, and the lines that ran together when their breaks were lost."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from kg.domains.ultrasound.model import Section
 from kg.domains.ultrasound.units import ARTICLES, HEADS, JOINERS, PREPOSITIONS, SEEN, VERBS, Unit, at, read_units
 from kg.domains.ultrasound.vocabulary import Kind
+from kg.text.negation import Negation, RuleDetector
 from kg.text.negation.lists import statements_with_lists
-from kg.text.tokens import Token, word_set
+from kg.text.tokens import Span, Token, word_set
 
 MAX_UNITS = 150
 _OPEN = (
@@ -24,32 +27,41 @@ _STARTERS = word_set("the there no not nil a an this")
 class Statement:
     """`opens_item` says that it starts a line or a numbered item; `line` that it fills a line by itself."""
 
-    tokens: list[Token]
     units: list[Unit]
+    negations: list[Negation]
     opens_item: bool
     line: bool
 
 
-def find_statements(text: str, section: Section) -> Iterator[Statement]:
+def find_statements(text: str, section: Section, rules: RuleDetector) -> Iterator[Statement]:
     """The statements of a section, in order."""
     numbered = False
     for tokens in statements_with_lists(text, section.start, section.end):
-        units = read_units(text, tokens)
+        units, starts = read_units(text, tokens), [token.start for token in tokens]
         cuts = [0]
         for position in range(1, len(units)):
-            if position - cuts[-1] >= MAX_UNITS or _starts_statement(text, units, position, cuts[-1]):
+            if _starts_statement(text, units, position, max(cuts[-1], position - MAX_UNITS)):
                 cuts.append(position)
-        first_token = 0
-        for first, last in zip(cuts, [*cuts[1:], len(units)], strict=True):
-            part = units[first:last]
-            last_token = first_token
-            while last_token < len(tokens) and tokens[last_token].start < part[-1].end:
-                last_token += 1
-            own, first_token = tokens[first_token:last_token], last_token
-            starts_line = _breaks(text[max(0, part[0].start - 8) : part[0].start].rstrip(" \t")[-1:])
-            ends_line = _breaks(text[part[-1].end : part[-1].end + 8].lstrip(" \t")[:1])
-            yield Statement(own, part, numbered or starts_line or _is_item_number(part, 0), starts_line and ends_line)
-            numbered = _is_item_number(part, len(part) - 2)
+        for first, last in pairwise([*cuts, len(units)]):
+            own = tokens[bisect_left(starts, units[first].start) : bisect_left(starts, units[last - 1].end)]
+            for part, negations in _pieces(units[first:last], own, rules):
+                starts_line = _breaks(text[max(0, part[0].start - 8) : part[0].start].rstrip(" \t")[-1:])
+                ends_line = _breaks(text[part[-1].end : part[-1].end + 8].lstrip(" \t")[:1])
+                opens_item = numbered or starts_line or _is_item_number(part, 0)
+                yield Statement(part, negations, opens_item, starts_line and ends_line)
+                numbered = _is_item_number(part, len(part) - 2)
+
+
+def _pieces(units: list[Unit], tokens: list[Token], rules: RuleDetector) -> Iterator[tuple[list[Unit], list[Negation]]]:
+    """A statement in pieces of bounded length, each with the negations that reach into it from anywhere."""
+    names = [Span(unit.start, unit.end) for unit in units if unit.concept and " " in unit.norm]
+    parts = [units[first : first + MAX_UNITS] for first in range(0, len(units), MAX_UNITS)]
+    edges = [part[0].start for part in parts[1:]]
+    reaching: list[list[Negation]] = [[] for _ in parts]
+    for negation in rules.in_sentence(tokens, "en", names=names):
+        for index in range(bisect_left(edges, negation.scope.start), bisect_left(edges, negation.scope.end) + 1):
+            reaching[index].append(negation)
+    return zip(parts, reaching, strict=True)
 
 
 def _breaks(character: str) -> bool:
@@ -73,7 +85,8 @@ def _starts_statement(text: str, units: list[Unit], position: int, opened: int) 
     ):
         return True
     if before.norm == "," and position > opened + 1:
-        return _is_label(units, position) and units[position - 2].kind is not Kind.SITE
+        labelled = _is_label(units, position) and units[position - 2].kind is not Kind.SITE
+        return labelled or _is_next_note(units, position, opened)
     if before.norm in ("no", "nil") and at(units, position - 2).norm == ":" and _is_label(units, position):
         return True
     if before.norm in _OPEN or unit.norm in JOINERS or not (unit.norm[:1].isalpha() or unit.kind is Kind.SIZE):
@@ -108,6 +121,28 @@ def _starts_statement(text: str, units: list[Unit], position: int, opened: int) 
     return _is_new_subject(units, position, opened)
 
 
+def _is_next_note(units: list[Unit], position: int, opened: int) -> bool:
+    """Whether a terse note turns to another organ after a comma: "R kidney no hydro, L kidney 2 cm cyst"."""
+    site = position + _names_side(units[position])
+    following = at(units, site + 1)
+    speaks = following.kind in (Kind.STATE, Kind.SIZE, Kind.QUALITY) or following.norm in ("no", "not", "w", "with")
+    if at(units, site).kind is not Kind.SITE or units[site].names[0].short or not speaks:
+        return False
+    said = units[opened:position]
+    # "No gallstones, gallbladder wall thickening or fluid" goes on with its list.
+    listed = following.kind is Kind.STATE and following.norm.endswith(("ing", "ion", "ment", "phy", "ity", "sis"))
+    first = said[_names_side(said[0])]
+    return first.kind is Kind.SITE and not listed and units[position - 2].kind is not Kind.SITE and _is_terse(said)
+
+
+def _names_side(unit: Unit) -> bool:
+    return any(name.concept.kind is Kind.SIDE for name in unit.names)
+
+
+def _is_terse(units: list[Unit]) -> bool:
+    return all(unit.norm not in VERBS and unit.norm not in ARTICLES for unit in units)
+
+
 def _answers_for_side(units: list[Unit], position: int) -> bool:
     return units[position].kind is Kind.SIDE and at(units, position + 1).norm in (":", "-", "=")
 
@@ -133,6 +168,14 @@ def _is_label(units: list[Unit], position: int) -> bool:
     return at(units, position).concept is not None and at(units, position + 1).norm == ":"
 
 
+def _opens_with_site(unit: Unit) -> bool:
+    """Whether a finding's name starts with that of an organ."""
+    concept = unit.concept
+    if not (concept and concept.usual_site) or concept.is_measurable:
+        return False
+    return unit.kind in HEADS and unit.norm.startswith(concept.usual_site.label + " ")
+
+
 def _is_new_subject(units: list[Unit], position: int, opened: int) -> bool:
     """Whether a site with a predicate of its own follows a complete statement: "NO STONES LIVER IS ENLARGED"."""
     before = units[position - 1]
@@ -145,6 +188,8 @@ def _is_new_subject(units: list[Unit], position: int, opened: int) -> bool:
     site = position + (units[position].kind is Kind.SIDE)
     if before.kind is Kind.ENTITY and site > position and at(units, site).kind is Kind.ENTITY:
         return True
+    if has_subject and before.kind is Kind.SIZE and _opens_with_site(units[position]):
+        return True  # "CBD 3 mm liver fatty"
     if not complete or at(units, site).kind is not Kind.SITE:
         return False
     following = at(units, site + 1)

@@ -17,6 +17,7 @@ from kg.text.phrases import PhraseMatcher
 
 MAX_VARIANTS = 10_000
 _CHOICE = re.compile(r"\(([^()]*)\)")
+_BRACKETS = str.maketrans("[]", "()")
 _BOUNDING = {"FalseCue", "Name", "Continuation", "ScopeEnd"}
 _GRAMMAR = {"Conjunction", "Disjunction", "Attachment", "Opener", "Auxiliary", "Verb", "Observation"}
 _GRAMMAR |= {"Presupposition", "Evidence", "Adjunct", "Object"}
@@ -59,7 +60,7 @@ def lexicons(extra: Iterable[Triple] = ()) -> dict[str, Lexicon]:
 
 
 def variants(pattern: str) -> Iterator[str]:
-    """Every phrase that a pattern stands for.
+    """Every phrase that a pattern stands for. Square brackets stand for round ones.
 
     >>> list(variants("(absence|lack) of"))
     ['absence of', 'lack of']
@@ -67,7 +68,7 @@ def variants(pattern: str) -> Iterator[str]:
     choices = [part.split("|") for part in _CHOICE.split(pattern)]
     if math.prod(map(len, choices)) > MAX_VARIANTS:
         raise InputError(f"the phrase {pattern!r} has more than {MAX_VARIANTS:,} variants: split it")
-    return map("".join, product(*choices))
+    return ("".join(parts).translate(_BRACKETS) for parts in product(*choices))
 
 
 def _local(term: str) -> str:

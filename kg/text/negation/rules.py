@@ -10,10 +10,11 @@ from kg.text.language import checked_language, guess_language
 from kg.text.negation.lexicon import Cue, Lexicon, lexicons
 from kg.text.negation.lists import statements_with_lists
 from kg.text.negation.model import Negation
-from kg.text.negation.scopes import MAX_SCOPE, Sentence
+from kg.text.negation.scopes import Sentence
 from kg.text.phrases import Match
 from kg.text.tokens import Span, Token, word_set
 
+_CONTEXT = 120
 _FILLERS = word_set("well yet quite even altogether")
 
 
@@ -24,6 +25,8 @@ class _Found:
     match: Match[Cue | str]
     cue: Cue | None
     parts: list[Span] = field(default_factory=list)
+    #: The position up to which its scope is known to reach.
+    reached: int = 0
 
 
 class RuleDetector:
@@ -90,12 +93,28 @@ def _matches(tokens: Sequence[Token], lexicon: Lexicon, names: Sequence[Span]) -
             chosen.append(match)
         elif match.last > chosen[-1].last and match.last - match.first > chosen[-1].last - chosen[-1].first:
             chosen[-1] = match
-    return [match for match in chosen if not _is_accident(tokens, match)]
+    signs = any(match.last - match.first == 1 and tokens[match.first].norm == "-" for match in chosen)
+    signs = signs and _uses_signs(tokens)
+    return [match for match in chosen if not _is_accident(tokens, match, signs)]
 
 
-def _is_accident(tokens: Sequence[Token], match: Match[Cue | str]) -> bool:
+def _uses_signs(tokens: Sequence[Token]) -> bool:
+    """Whether a dash before a word is a minus, not a bullet: "+fever -cough", or in a list with commas."""
+    return any(
+        before.end < sign.start
+        and sign.end == word.start
+        and word.is_word
+        and (sign.norm == "+" or (sign.norm == "-" and before.norm == ","))
+        for before, sign, word in zip([Token(-1, -1, " ", " "), *tokens], tokens, tokens[1:], strict=False)
+    )
+
+
+def _is_accident(tokens: Sequence[Token], match: Match[Cue | str], signs: bool) -> bool:
     """Whether the words only look like a cue: "No. 5", "May 12", and the dash in "pelvis - free air"."""
     first, second, third = ([token.norm for token in tokens[match.first : match.first + 3]] + ["", ""])[:3]
+    if first == "-" and match.last - match.first == 1:
+        joined = match.first > 0 and tokens[match.first - 1].end == match.start
+        return joined or not (signs and second.isalpha() and tokens[match.last].start == match.end)
     if first == "-":
         return tokens[match.first].end < tokens[match.first + 1].start if second else False
     return (first == "no" and second in (".", "#") and third.isdecimal()) or (first == "may" and second.isdecimal())
@@ -131,13 +150,18 @@ def _is_open(sentence: Sentence, earlier: _Found, match: Match[Cue | str]) -> bo
     cue = earlier.cue
     if not cue or cue.reach == "Word" or not _looks_forward(sentence, earlier.match, cue):
         return False
-    limit = min(len(sentence.tokens), earlier.match.last + MAX_SCOPE)
-    return sentence.forward(earlier.match.last, limit, cue.reach == "List")[1] > match.first
+    first = earlier.match.last
+    if match.first - first > _CONTEXT:  # a long list is not read from its start for every item
+        first = max(first, earlier.reached)
+    limit = min(len(sentence.tokens), match.last + _CONTEXT)
+    reaches = sentence.forward(first, limit, cue.reach == "List")[1] > match.first
+    earlier.reached = match.last if reaches else earlier.reached
+    return reaches
 
 
 def _answers(sentence: Sentence, match: Match[Cue | str]) -> bool:
     """Whether the cue answers a label, as on a form: "Fever: no", or in a table just "Fever no"."""
-    if not match.first:
+    if not match.first or sentence.norms[match.first : match.last] == ["-"]:
         return False
     in_table = match.first <= 4 and sentence.norms[match.first :] in (["no"], ["no", "."], ["nil"], ["nil", "."])
     return sentence.norms[match.first - 1] in (":", "-", "?", "=", "|") or (

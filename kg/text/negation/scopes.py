@@ -1,11 +1,12 @@
 """How far a cue reaches in its sentence. Positions count tokens, and ranges exclude their end."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from kg.text.negation.lexicon import Lexicon
 from kg.text.tokens import Token, word_set
 
-MAX_SCOPE = 120
+_LONGEST_PHRASE = 40
 _HARD = word_set("; : ! | • = → >")
 _RELATIVE = word_set("which that , also now again")
 _BINDS_WITH = word_set(
@@ -25,12 +26,20 @@ class Sentence:
         for match in lexicon.grammar.find_all(tokens):
             for role in match.values:
                 self._roles.setdefault(role, set()).add(match.last - 1 if role == "Evidence" else match.first)
+        self._roles["Comma"] = {position for position, norm in enumerate(self.norms) if norm == ","}
+        self._ordered = {role: sorted(positions) for role, positions in self._roles.items()}
 
     def has(self, role: str, position: int) -> bool:
         return position in self._roles.get(role, ())
 
     def within(self, role: str, first: int, last: int) -> bool:
-        return not self._roles.get(role, set()).isdisjoint(range(first, last))
+        return bool(self._positions(role, first, last))
+
+    def _positions(self, role: str, first: int, last: int) -> list[int]:
+        """The first and the last position of a role in a range, if it has any."""
+        ordered = self._ordered.get(role, ())
+        low, high = bisect_left(ordered, first), bisect_left(ordered, last)
+        return [ordered[low], ordered[high - 1]] if low < high else []
 
     def has_verb(self, first: int, last: int) -> bool:
         return self.within("Auxiliary", first, last) or self.within("Verb", first, last)
@@ -48,7 +57,6 @@ class Sentence:
 
     def forward(self, first: int, limit: int, lists: bool) -> tuple[int, int]:
         """The scope that starts at `first` and ends by `limit`. With `lists`, a bare comma does not end it."""
-        limit = min(limit, first + MAX_SCOPE)
         bulleted = self._is_bulleted(first, limit)
         while first < limit and self.norms[first] in (":", "-", ","):
             first += 1
@@ -85,9 +93,18 @@ class Sentence:
             norm = self.norms[position]
             depth += (norm == "(") - (norm == ")")
             introduces_list = norm == ":" and self.norms[position - 1] in ("following", "of", "for", "de", "siguientes")
+            if self._is_plus(position):
+                return position
             if depth < 0 or (not depth and (position in self.ends or (norm in _HARD and not introduces_list))):
                 return position
         return limit
+
+    def _is_plus(self, position: int) -> bool:
+        """Whether a sign says that what follows is there: "no fever, +cough"."""
+        if self.norms[position] != "+" or not 0 < position < len(self.norms) - 1:
+            return False
+        before, sign, after = self.tokens[position - 1 : position + 2]
+        return before.norm in ",(" or (before.end < sign.start and sign.end == after.start)
 
     def _starts_statement(self, first: int, joint: int, following: int, limit: int, lists: bool) -> bool:
         """Whether the words from `joint` to the `following` joint say something new, rather than add to a list."""
@@ -101,11 +118,11 @@ class Sentence:
             return True
         if self.has("Conjunction", joint):
             return opens or (not lists and self.within("Observation", after, following))
-        closing = next((at for at in range(after, limit) if self.has("Disjunction", at)), None)
+        closing = next(iter(self._positions("Disjunction", after, limit)), None)
         if closing is not None and not self.has_verb(after, closing) and not self.within("Attachment", after, closing):
             return self.norms[after] in ("the", "there", "consistent", "compatible")
         closed = self.within("Disjunction", first, joint) or self.within("Observation", first + 1, joint)
-        observed = self.within("Observation", after, following) and "," not in self.norms[first:joint]
+        observed = self.within("Observation", after, following) and not self.within("Comma", first, joint)
         measured = any(token.is_number for token in self.tokens[after:following])
         return opens or closed or observed or measured or self._describes(after, following) or not lists
 
@@ -129,7 +146,6 @@ class Sentence:
 
     def backward(self, last: int, limit: int) -> tuple[int, int]:
         """The scope that ends at `last` and starts no earlier than `limit`: the subject of a cue that follows it."""
-        limit = max(limit, last - MAX_SCOPE)
         while last > limit and (
             self.has("Auxiliary", last - 1) or self.norms[last - 1] in _RELATIVE or not self._is_content(last - 1)
         ):
@@ -151,7 +167,7 @@ class Sentence:
         return self._trimmed(limit, last)
 
     def _follows_statement(self, joint: int, limit: int) -> bool:
-        start = next((at for at in range(joint - 1, limit - 1, -1) if self.norms[at] == ","), limit)
+        start = max(self._positions("Comma", limit, joint), default=limit)
         said = self.has_verb(start, joint) or self.within("Observation", start, joint)
         return said or self.has("Attachment", joint) or (limit > 0 and start == limit)
 
@@ -160,8 +176,9 @@ class Sentence:
         parts = []
         for start in range(first, last):
             if self.has("Presupposition", start) and not self.has("Evidence", start):
-                stops = (at for at in range(start + 1, last) if self._ends_phrase(at) or self._leaves(start, at))
-                parts.append((start, next(stops, last)))
+                end = min(last, start + _LONGEST_PHRASE)
+                stops = (at for at in range(start + 1, end) if self._ends_phrase(at) or self._leaves(start, at))
+                parts.append((start, next(stops, end)))
         return parts
 
     def _leaves(self, start: int, position: int) -> bool:
