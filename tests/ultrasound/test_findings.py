@@ -139,3 +139,23 @@ def test_qualities_go_to_their_finding_and_denied_ones_are_left_out():
     (finding,) = read(text).findings
     assert text[finding.start : finding.end] == "mass"
     assert [quality.label for quality in finding.qualities] == ["small", "hypoechoic", "calcified"]
+
+
+@pytest.mark.parametrize(
+    "frame", ["No {}or ascites.", "{}and ascites are not seen.", "\x1b[31mNo {}or ascites.\x1b[0m"]
+)
+def test_a_list_of_any_length_is_negated(frame):
+    findings = read(frame.format("gallstones, sludge, " * 300)).findings
+    assert {(it.concept.label, it.status) for it in findings} == {
+        (label, "absent") for label in ("cholelithiasis", "biliary sludge", "ascites")
+    }
+
+
+@pytest.mark.parametrize(("command", "expected"), [("ultrasound", '"absent"'), ("negation", '"negated"')])
+def test_cues_come_from_data_files(cli, tmp_path, command, expected):
+    (cues := tmp_path / "cues.ttl").write_text(
+        '@prefix olt: <https://w3id.org/ontoloom/text#> . olt:NegatesNext olt:phrase "sans"@en .'
+    )
+    (note := tmp_path / "note.txt").write_text("The liver is sans cysts.")
+    assert expected not in cli(command, note, "--json").stdout
+    assert expected in cli(command, note, "--json", "--data", cues).stdout

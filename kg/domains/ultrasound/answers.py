@@ -7,10 +7,20 @@ from kg.text.annotation import Status
 from kg.text.tokens import Span, word_set
 
 _ANSWERS = {
-    **dict.fromkeys(word_set("no none nil absent negative neg not"), Status.ABSENT),
-    **dict.fromkeys(word_set("yes present positive seen"), Status.PRESENT),
+    **dict.fromkeys(word_set("no n none nil absent negative neg not"), Status.ABSENT),
+    **dict.fromkeys(word_set("yes y present positive pos seen"), Status.PRESENT),
     **dict.fromkeys(word_set("possible probable equivocal indeterminate"), Status.UNCERTAIN),
 }
+_NIL = (["n"], ["0"], ["-"], ["–"], ["—"], ["o"], ["ø"], ["false"])
+_BLANK = (["n", "/", "a"], ["na"], ["not", "applicable"], ["not", "done"], ["unknown"])
+
+
+def short_answer(units: list[Unit], position: int) -> str | None:
+    """`no` or `blank`, if a sign or a letter answers the finding at a position: "Gallstones: N", "Ascites: n/a"."""
+    if at(units, position + 1).norm not in (":", "-", "=", "?") or len(units) > position + 6:
+        return None
+    words = [unit.norm for unit in units[position + 2 :] if unit.norm not in (".", ",", ";")]
+    return "no" if words in _NIL else "blank" if words in _BLANK else None
 
 
 def question(units: list[Unit]) -> Concept | None:

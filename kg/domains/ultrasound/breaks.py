@@ -5,6 +5,7 @@ from bisect import bisect_left
 from dataclasses import replace
 from typing import TypeVar
 
+from kg.domains.ultrasound.forms import in_words
 from kg.domains.ultrasound.model import Finding, Remark, Section
 
 Located = TypeVar("Located", Finding, Remark, Section)
@@ -36,7 +37,7 @@ class Restored:
     """
 
     def __init__(self, original: str) -> None:
-        text = _BLOCK_TAG.sub(lambda match: "\n".rjust(len(match[0])), original)
+        text = _BLOCK_TAG.sub(lambda match: "\n".rjust(len(match[0])), in_words(original))
         text = _COMMA.sub("\n", _NOISE.sub(lambda match: (match["word"] or "").ljust(len(match[0])), text))
         self._inserted = [match.start() + count for count, match in enumerate(_GLUED.finditer(text))]
         self.text = _GLUED.sub("\n", text) if self._inserted else text

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from kg.domains.ultrasound.answers import short_answer
 from kg.domains.ultrasound.head import Head
 from kg.domains.ultrasound.places import POSITIONS
 from kg.domains.ultrasound.qualities import attach_aspects, attach_qualities, stated_by_quality
@@ -30,7 +31,9 @@ def find_heads(statement: Statement, previous: Head | None) -> list[Head]:
     heads += [head for position in loose if (head := stated_by_quality(units, position))]
     for head in heads:
         unit = units[head.position]
-        head.status = Status.ABSENT if unit.negated else status_of(negations, unit.start, unit.end)
+        denied = unit.negated or short_answer(units, head.position) == "no"
+        head.status = Status.ABSENT if denied else status_of(negations, unit.start, unit.end)
+    heads = [head for head in heads if short_answer(units, head.position) != "blank"]
     heads += _implicit(units, heads) + _gapped(units, heads)
     heads.sort(key=lambda head: head.position)
     _doubt_unseen(units, heads)

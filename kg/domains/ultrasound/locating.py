@@ -120,7 +120,9 @@ def _leads_to(units: list[Unit], head: Head, heads: list[Head], phrase: Phrase, 
         return following.norm in ("", ".")
     if between[lead].norm not in PREPOSITIONS | _NEARBY or _moves_on(between, head):
         return False
-    if following.kind is Kind.ENTITY or (between[lead].norm == "to" and head.concept.kind is Kind.STATE):
+    if following.kind is Kind.ENTITY or (
+        between[lead].norm == "to" and head.concept.kind is Kind.STATE and not at(between, lead - 1).is_a("blood flow")
+    ):
         return False
     beside = any(unit.norm in _NEARBY for unit in between[max(0, lead - 1) :])
     passed = [other for other in heads if head.position < other.position < phrase.first]
@@ -252,6 +254,10 @@ def _with_side(
         return place
     if head.phrase and place.side not in (None, "bilateral"):
         return place
+    if not (head.phrase or side) and place.side == "bilateral" and head.status is not Status.ABSENT:
+        # After "both kidneys", a stone on the right still causes hydronephrosis on the right only.
+        causes = (it for other in earlier[-1:] if other.phrase for it in other.places)
+        side = next((it.side for it in causes if _same_tract(place.site, it.site)), None)
     if side or place.side or layout.side:
         return Place(place.site, side or place.side or layout.side)
     before = [it for phrase in reversed(layout.phrases) if phrase.first < head.position for it in merged(phrase.places)]

@@ -77,7 +77,8 @@ def settle_short_names(units: list[Unit], recent: Sequence[Place]) -> None:
         if short[0].kind is Kind.SIDE:
             unit.read_as(short[0] if _is_side(units, position) else None)
         elif short[0].kind is Kind.STATE:  # "Liver - N"
-            answers = at(units, position - 1).norm in ("-", ":", "=") or at(units, position - 1).kind is Kind.SITE
+            label = at(units, position - 1 - (at(units, position - 1).norm in ("-", ":", "=")))
+            answers = label.kind in (Kind.SITE, Kind.ASPECT)
             unit.read_as(short[0] if answers and at(units, position + 1).norm in ("", ".", ",", ";") else None)
         elif short[0].kind is Kind.ENTITY:
             unit.read_as(short[0] if at(units, position - 1).kind is Kind.QUALITY else None)

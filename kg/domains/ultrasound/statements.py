@@ -100,7 +100,7 @@ def _starts_statement(text: str, units: list[Unit], position: int, opened: int) 
     said = any(
         earlier.kind in (*HEADS, Kind.SIZE, Kind.ASPECT) or earlier.norm == ":" for earlier in units[opened:position]
     )
-    if not said:
+    if not said and not (unit.norm == "no" and before.kind is Kind.QUALITY and units[opened].kind is Kind.SITE):
         return False
     if unit.norm in ("there", "no") or (unit.norm == "the" and (before.kind is not Kind.WORD or before.norm in SEEN)):
         return unit.norm != "no" or at(units, position + 1).norm not in ("longer", "change", "", ".")
@@ -118,7 +118,7 @@ def _starts_statement(text: str, units: list[Unit], position: int, opened: int) 
         return (
             not (unit.is_a("Doppler ultrasound", "blood flow") or before.kind is Kind.QUALITY) or unit.kind is Kind.SITE
         )
-    return _is_new_subject(units, position, opened)
+    return _is_new_subject(units, position, opened) or _runs_into_note(units, position, opened)
 
 
 def _is_next_note(units: list[Unit], position: int, opened: int) -> bool:
@@ -168,12 +168,21 @@ def _is_label(units: list[Unit], position: int) -> bool:
     return at(units, position).concept is not None and at(units, position + 1).norm == ":"
 
 
-def _opens_with_site(unit: Unit) -> bool:
-    """Whether a finding's name starts with that of an organ."""
-    concept = unit.concept
-    if not (concept and concept.usual_site) or concept.is_measurable:
+def _runs_into_note(units: list[Unit], position: int, opened: int) -> bool:
+    """Whether an organ with a finding follows a finished note: "liver normal gallbladder sludge"."""
+    before, earlier = units[position - 1], at(units, position - 2)
+    judged = before.kind in (Kind.STATE, Kind.SIZE) and (earlier.kind is Kind.SITE or earlier.norm == "not")
+    listed = any(unit.norm in ("or", "nor") for unit in units[position : position + 5])
+    denied = before.kind is Kind.ENTITY and earlier.norm == "no" and not listed
+    if not (judged or denied) or not _is_terse(units[opened:position]):
         return False
-    return unit.kind in HEADS and unit.norm.startswith(concept.usual_site.label + " ")
+    site = position + _names_side(units[position])
+    unit = at(units, site)
+    if unit.kind is Kind.SITE:
+        other = earlier.kind is not Kind.SITE or not _extends(earlier, unit) or site > position
+        return other and not unit.names[0].short and at(units, site + 1).kind in (Kind.ENTITY, Kind.QUALITY)
+    organ = unit.concept and unit.concept.usual_site
+    return bool(organ and unit.kind in HEADS and unit.norm.startswith(organ.label + " "))
 
 
 def _is_new_subject(units: list[Unit], position: int, opened: int) -> bool:
@@ -188,8 +197,6 @@ def _is_new_subject(units: list[Unit], position: int, opened: int) -> bool:
     site = position + (units[position].kind is Kind.SIDE)
     if before.kind is Kind.ENTITY and site > position and at(units, site).kind is Kind.ENTITY:
         return True
-    if has_subject and before.kind is Kind.SIZE and _opens_with_site(units[position]):
-        return True  # "CBD 3 mm liver fatty"
     if not complete or at(units, site).kind is not Kind.SITE:
         return False
     following = at(units, site + 1)
