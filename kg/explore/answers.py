@@ -1,16 +1,13 @@
 """A search's trees as people see them: triples with labels, and a SPARQL query that finds their like."""
 
-import re
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import polars as pl
 
-from kg.errors import InputError
 from kg.explore.arrays import Array
-from kg.explore.atlas import Atlas, local_words
+from kg.explore.atlas import Atlas
 from kg.explore.index import TYPO
 from kg.explore.keywords import Query, Way
 from kg.explore.links import IdTriple
@@ -30,7 +27,7 @@ _MOST_VALUES = 5
 
 def search(atlas: Atlas, text: str, prefixes: Prefixes, *, limit: int = 10, allowed: Array | None = None) -> Answers:
     """The best answers to a keyword query. `allowed` marks the term ids that they may use."""
-    query, index = Query(atlas, _without_iris(atlas, text, prefixes)), atlas.index
+    query, index = Query(atlas, text, prefixes), atlas.index
     drafts = [_Draft(atlas, query, tree) for tree in best_trees(atlas, query, limit, allowed)]
     graphs = atlas.decode([draft.triples for draft in drafts])
     routes = _routes(atlas, {triple for triples, _ in graphs for triple in triples})
@@ -55,19 +52,6 @@ def search(atlas: Atlas, text: str, prefixes: Prefixes, *, limit: int = 10, allo
     nearest = {word: max(found, key=found.__getitem__) for word, found in query.variants.items() if found}
     corrected = {word: index.words[at] for word, at in nearest.items() if query.variants[word][at] in (TYPO, TYPO**2)}
     return Answers(tuple(answers), {word: index.suggestions(word) for word in query.unmatched}, corrected)
-
-
-def _without_iris(atlas: Atlas, text: str, prefixes: Prefixes) -> str:
-    """A query with each pasted IRI of the graph, full or prefixed, replaced by the words that the index has for it."""
-
-    def replacement(token: re.Match[str]) -> str:
-        with suppress(InputError):
-            term = f"<{prefixes.expand(token[0])}>"
-            if atlas.snapshot.terms.id(term) is not None and words(name := local_words(term)):
-                return f'"{name}"'
-        return token[0]
-
-    return re.sub(r'(?<!\S)[^\s":]{0,40}:[^\s"]+', replacement, text)
 
 
 def _routes(atlas: Atlas, links: set[Triple]) -> dict[Triple, tuple[Triple, ...]]:
@@ -134,6 +118,10 @@ class _Draft:
         name = self.atlas.index.names.row(match.detail, named=True)
         triples = [(match.node, name["link"], name["holder"])] if name["holder"] else []
         triples += [(name["holder"] or match.node, name["predicate"], name["value"])] if name["value"] else []
+        if not self.query.iris.keys().isdisjoint(keywords):
+            self._named[match.node] = None
+            self.matched |= dict.fromkeys(keywords, match.node)
+            return triples
         if not name["value"] or (name["kind"] in NAMING and name["length"] <= 2 * len(keywords) + 1):
             self._named[match.node] = name["value"]
         self.matched |= dict.fromkeys(keywords, match.node if match.node in self._named else name["value"])

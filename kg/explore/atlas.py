@@ -73,7 +73,8 @@ class Atlas:
         snapshot, id = self.snapshot, self.snapshot.terms.id(term)
         if id is not None and (id in snapshot.predicates() or len(snapshot.match(id)) or len(snapshot.match(o=id))):
             return id
-        raise NotFoundError(f"{term} is not in the graph. {self.namesakes(local_words(term))}")
+        name = pl.select(in_words(pl.lit(terms.local_name(term)[:100]))).item()
+        raise NotFoundError(f"{term} is not in the graph. {self.namesakes(name)}")
 
     def namesakes(self, name: str) -> str:
         """A sentence that suggests resources of some such name."""
@@ -130,11 +131,6 @@ class Atlas:
         found = held.filter(pl.col("resource").is_in(ids.implode()))
         found = found.sort(~tag.str.starts_with(self.language.lower()[:2]), tag != "", tag != "en", "holder")
         return dict(found.unique("resource", keep="first").select("resource", "text").iter_rows())
-
-
-def local_words(term: Term) -> str:
-    """The end of an IRI, in words."""
-    return str(pl.select(in_words(pl.lit(terms.local_name(term)[:100]))).item())
 
 
 def _plain_label(term: Term) -> str:

@@ -18,6 +18,7 @@ from kg.explore.names import NAMING
 from kg.explore.postings import SMALL_WORDS
 from kg.explore.reach import MARK_BITS
 from kg.explore.schema import below, used_classes, used_properties, with_value
+from kg.store.prefixes import Prefixes
 from kg.store.terms import RDF
 from kg.text.tokens import words
 
@@ -25,6 +26,7 @@ MOST_KEYWORDS = 16
 MISSING = 10.0
 """The cost of leaving a keyword out."""
 
+_IRI = re.compile(r'(?<!\S)[^\s":]{0,40}:[^\s"]+')
 _SEPARATE = 0.5  # each further phrase that the query is cut into
 _SCATTERED = 0.9
 _SMALL_WORD_ABSENT = 0.15
@@ -129,11 +131,17 @@ class Reading:
 
 
 class Query:
-    """A keyword query, looked up in the label index. Words in double quotes must be exact and in one text."""
+    """A keyword query, looked up in the label index. Words in double quotes must be exact and in one text.
 
-    def __init__(self, atlas: Atlas, text: str) -> None:
+    An IRI of the graph, full or prefixed, is one keyword that matches just its resource.
+    """
+
+    def __init__(self, atlas: Atlas, text: str, prefixes: Prefixes) -> None:
         self._atlas, index = atlas, atlas.index
-        self._words = query_words(text)
+        written = _IRI.findall(text)[:MOST_KEYWORDS]
+        self.iris = {iri: hits for iri in written if (hits := _best_name(atlas, iri, prefixes))}
+        text = _IRI.sub(lambda found: "" if found[0] in self.iris else found[0], text)
+        self._words = [*self.iris, *query_words(text)]
         self.keywords = [word for word in self._words if word not in SMALL_WORDS] or self._words
         if not self.keywords:
             raise InputError("give at least one word to search for")
@@ -141,14 +149,15 @@ class Query:
             raise TooLargeError(f"a search takes at most {MOST_KEYWORDS} keywords")
         self._quoted = [set(words(part)) for part in re.findall(r'["“]([^"“”]*)["”]', text)]
         exact = {word for word in self._words if word not in self.keywords}.union(*self._quoted)
-        self.variants = {word: index.variants(word, exact=word in exact) for word in self._words}
-        self._hits = {word: index.hits(variants) for word, variants in self.variants.items()}
+        plain = self._words[len(self.iris) :]
+        self.variants = {word: index.variants(word, exact=word in exact) for word in plain}
+        self._hits = {word: index.hits(variants) for word, variants in self.variants.items()} | self.iris
         self.spellings = {word: {index.words[at] for at in found} for word, found in self.variants.items()}
-        self.unmatched = [word for word in self.keywords if not self.variants[word]]
+        self.unmatched = [word for word in self.keywords if not len(self._hits[word].rows)]
 
     def readings(self) -> list[Reading]:
         """The cheapest few readings for each number of keywords left out, cheapest first."""
-        keywords = [word for word in self.keywords if self.variants[word]]
+        keywords = [word for word in self.keywords if word not in self.unmatched]
         partial: list[list[Reading]] = [[Reading(missing=tuple(self.unmatched))], *([] for _ in keywords)]
         for first, keyword in enumerate(keywords):
             before = _likeliest(partial[first])
@@ -191,6 +200,16 @@ class Query:
         first = 0 if span[0] == self.keywords[0] else self._words.index(span[0])
         last = len(self._words) if span[-1] == self.keywords[-1] else self._words.index(span[-1])
         return [word for word in self._words[first:last] if word not in self.keywords]
+
+
+def _best_name(atlas: Atlas, iri: str, prefixes: Prefixes) -> Hits | None:
+    """The first row that the index has for the resource of an IRI."""
+    try:
+        id = atlas.snapshot.terms.id(f"<{prefixes.expand(iri)}>")
+    except InputError:
+        return None
+    rows = np.flatnonzero(atlas.index.resources == id)[:1] if id is not None else np.array([])
+    return Hits(rows, np.ones(1), np.ones(1)) if len(rows) else None
 
 
 def _both(left: Hits, right: Hits) -> Hits:

@@ -164,6 +164,13 @@ def test_a_pasted_iri_is_its_resource(institute, iri):
     ].triples
 
 
+def test_a_pasted_iri_is_told_from_its_namesakes(graph):
+    twins = graph('<urn:a:Room7> rdfs:label "Room7" ; :floor 1 . <urn:b:Room7> rdfs:label "Room7" ; :floor 2 .')
+    (answer,) = twins.search("floor urn:b:Room7")
+    assert answer.matches["urn:b:Room7"] == "<urn:b:Room7>"
+    assert twins.query(answer.query).terms.height == 1
+
+
 def test_a_name_in_place_of_an_iri_gets_suggestions(institute):
     with pytest.raises(InputError, match=r"not an IRI. Did you mean <http://example.org/rudi> \(Rudi Studer\)"):
         institute.describe("Rudi Studer")
