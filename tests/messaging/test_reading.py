@@ -56,6 +56,7 @@ def only(analysis, lemma):
         ("The app shall mail errors to support.", "mail", ("The app", "errors", "support"), ""),
         ("Users can delete what they posted.", "delete", ("Users", "what", None), ""),
         ("The user selects a contact and sends a fax.", "send", ("The user", "a fax", None), "2"),
+        ("My assistant should be able to answer on my behalf.", "answer", ("My assistant", None, None), "1"),
         ("Drafts are to be shared.", "share", (None, "Drafts", None), "02"),
         ("| R1 | The app shall send alerts | High |", "send", ("The app", "alerts", None), "2"),
         ('R3,"The app shall forward faxes",High', "forward", ("The app", "faxes", None), "2"),

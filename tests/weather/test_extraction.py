@@ -66,6 +66,8 @@ def test_the_papers_bulletin_gives_the_papers_values():
         ("It won't rain. Snow cannot be excluded.", "type=rain!; type=snow?"),
         ("Neither snow nor sleet. Not only rain but also hail.", "type=snow!; type=sleet!; type=rain; type=hail"),
         ("Rain is not expected in the north.", "type=rain!@north"),
+        ("No chance of showers.", "type=showers!"),
+        ("Sin riesgo de tormentas. Precipitaciones nulas.", "occurrence=thunderstorm!; type=precipitation!"),
         ("Thunderstorms are unlikely.", "occurrence=thunderstorm?"),
         ("Lluvias, que podrán ser fuertes en el oeste.", "type=rain; intensity=15 to 30 mm/h?@oeste"),
         ("Máximas en ligero ascenso o sin cambios.", "maximum_change=-2 to 5 °C"),
@@ -113,6 +115,12 @@ def test_the_papers_bulletin_gives_the_papers_values():
 )
 def test_wording(text, expected):
     assert said(text) == expected
+
+
+def test_a_word_for_something_unknown_is_not_given_to_the_last_subject():
+    bulletin = read("Viento flojo. Fuerte marejada. Oleaje moderado.")
+    assert [one.value for one in bulletin.statements] == ["weak"]
+    assert len(bulletin.unread) == 2
 
 
 def test_a_number_that_the_guides_unit_makes_impossible_is_listed():

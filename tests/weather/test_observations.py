@@ -45,7 +45,7 @@ AEMET = [
         ),
         ("A0000000001.csv", "year,month,day,high,rain (mm)\n2024,1,13,12.5 °C,trace\n2024,1,14,-1 °C,NA\n"),
         ("A0000000001.xlsx", workbook(["Title"], ["fecha", "tmax", "prec"], [DAY, 12.5, "Ip"], [NEXT, -1, None])),
-        ("A0000000001.csv", "date,tmax,rain\n,°C,mm\n2024-01-13,12.5,T\n2024-01-14,-1,\nTotal,11.5,0\n"),
+        ("A0000000001.csv", "date,tmax,rain_mm\n,°C,mm\n2024-01-13,12.5,T\n2024-01-14,-1,\nTotal,11.5,0\n"),
         ("a.json", json.dumps(AEMET, ensure_ascii=False).encode("iso8859-15")),
         ("a.dly", ghcn("TMAX", "  125  6", "  -10  6", "  999 G6") + ghcn("PRCP", "    0T 6", "    0P 6")),
     ],

@@ -164,7 +164,7 @@ class Clause:
                 continue
             if above.index > self.verb.index:  # "to reply, the user must log in"; looking only back rules out cycles
                 subject = above.child("nsubj")
-                return None if subject in self.verb.ancestors() else subject  # but not "the time to reply is short"
+                return None if subject in list(self.verb.ancestors()) else subject  # "the time to reply is short"
             clause = self.about(above)
             if through_ability:
                 given = above.child("dative") or above.child("dobj")

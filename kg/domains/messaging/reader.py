@@ -9,8 +9,9 @@ from kg.domains.messaging.ontology import Ontology, Position, Sense, label_key
 from kg.domains.messaging.parser import Parser
 from kg.domains.messaging.results import Argument, Places, Predicate, Statement
 from kg.domains.messaging.segments import Segment
-from kg.domains.messaging.tree import Sentence, Word
+from kg.domains.messaging.tree import Sentence, Word, form_at
 from kg.domains.messaging.vague import VagueFinder
+from kg.domains.messaging.wording import DETERMINERS
 from kg.text.tokens import word_set
 
 _LONGEST_SUGGESTION = 6
@@ -70,7 +71,8 @@ class _Reading:
 
     def _senses(self, verb: Word) -> list[Sense]:
         """A verb's senses in the ontology. "Move on" is another verb, though "send out" is not."""
-        phrasal = any(child.relation == "prt" and child.form in ("on", "off") for child in verb.children)
+        particles = (child for child in verb.children if child.relation == "prt" and child.form in ("on", "off"))
+        phrasal = any(form_at(self.sentence, word.index + 1) not in DETERMINERS for word in particles)
         return [] if phrasal and not verb.child("dobj") else self.ontology.verbs.get(verb.lemma, [])
 
     def _predicate(self, clause: Clause, priority: str | None, reason: int) -> Predicate:

@@ -106,15 +106,13 @@ class Reworder:
 
     def _gerunds(self, forms: list[str], end: int) -> int:
         """Where the gerunds of the ontology's verbs start that end at a position."""
-        first = end
         for at in range(end - 1, -1, -2):
             stem = forms[at].removesuffix("ing")
             if stem == forms[at] or self._ontology.verbs.keys().isdisjoint((stem, stem + "e", stem[:-1])):
                 break
-            first = at
             if forms[at - 1] not in COORDINATORS:
-                break
-        return first
+                return at
+        return end  # in a list of nouns, "review or copying of", it is one more
 
     def _stand_in(self, verb: str) -> str:
         sense = self._ontology.verbs[verb][0] if verb in self._ontology.verbs else None

@@ -135,9 +135,17 @@ class Layout:
                     unit = self._unit(rest, observable) or self._unit(
                         rest.removeprefix("in").removeprefix("en"), observable
                     )
+                    unit = unit or self._repeated_unit(rest, observable)
                     if unit or not rest:
                         return observable, unit
         return None
+
+    def _repeated_unit(self, key: str, observable: Observable) -> Unit | None:
+        """The unit that both a header and the row of units below it name."""
+        halves = (
+            (self._unit(key[:at], observable), self._unit(key[at:], observable)) for at in range(min(len(key), 12))
+        )
+        return next((first for first, second in halves if first and first is second), None)
 
     def _typed_unit(self, name: str, observable: Observable) -> tuple[str, Unit | None]:
         suffix = self._sheet.frame[name].head(1000).str.extract(r"^[-−]?[\d.,]+\s*([^\d\s.,].*)$").drop_nulls().first()

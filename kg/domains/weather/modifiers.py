@@ -23,7 +23,7 @@ class Modifiers:
     def apply(self) -> list[Claim]:
         """The claims that stand."""
         for at, item in enumerate(self._items):
-            if item.role == "hedge":
+            if item.role == "hedge" and not self._is_denied(at):
                 for claim in self._governed(at):
                     claim.status, claim.probability = Status.UNCERTAIN, self._guide.interval(item.concept.term)
             elif item.role == "negation":
@@ -39,6 +39,11 @@ class Modifiers:
                 claim.status, claim.probability = claim.origin.status, claim.origin.probability
                 claim.qualifiers = claim.qualifiers or claim.origin.qualifiers
         return self._claims
+
+    def _is_denied(self, at: int) -> bool:
+        """`no chance of rain`, `sin riesgo de tormentas`: the hedge leaves nothing in doubt."""
+        before = beside(self._items, at, -1, roles("filler, article"))
+        return before.role == "negation" and not before.looks_back and beside(self._items, at, 1).role != "where at"
 
     def _continues_negation(self, at: int) -> bool:
         """Whether a cue that found nothing to govern is about the situation, or follows one that did."""

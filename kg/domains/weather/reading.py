@@ -122,6 +122,9 @@ class ClaimReader:
         item = self._items[at]
         if "degree" in item.senses and self._degree(at):
             return True
+        unknown_noun = "unknown" in (beside(self._items, at, -1).role, beside(self._items, at, 1).role)
+        if unknown_noun and all(other.role not in ("subject", "compass") for other in self._items):
+            return False  # "Fuerte marejada" is not about the wind of the sentence before
         concepts = item.senses["term"]
         for run in self._candidates(at):
             fitting = [
@@ -142,7 +145,7 @@ class ClaimReader:
         options = concept.attributes
         if any(claim.attribute.variable == "wind" for claim in self._claims):
             options = tuple(attribute for attribute in options if attribute.term == WX.WindSpeed) or options
-        elif any(run for run, _ in self._runs):
+        elif any(run for run, _ in self._runs) or beside(self._items, at, 1).role == "subject":
             return False
         if len(options) == 1:
             self._worded(options[0], at, EDGE, concept)
