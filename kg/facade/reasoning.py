@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from kg.reason.program import Program
     from kg.reason.proofs import Proof
     from kg.reason.wording import Wording
+    from kg.sparql import Engine
     from kg.sparql.tree import Query
     from kg.store.journal import Revision
     from kg.store.snapshot import Snapshot
@@ -49,6 +50,12 @@ class ReasoningStatus:
 
 
 class Reasoning(Core):
+    if TYPE_CHECKING:
+
+        @property
+        def sparql(self) -> Engine:
+            """From `Querying`."""
+
     def reason(self, profile: str | None = None, *, trivial: bool | None = None) -> ReasoningStatus:
         """Turn reasoning on, with `owl-rl`, `rdfs` or just your own `rules`, or turn it `off`.
 
