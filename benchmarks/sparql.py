@@ -1,8 +1,8 @@
 """SPARQL over HTTP, beside Oxigraph's server and Virtuoso in the same run.
 
 One client asks each server in turn for JSON results. None of them keeps answers. A heavy query's time is the median of
-up to five runs after a first; a lookup's is the median over resources that are each asked about once. Where Oxigraph
-is stopped at ten seconds, those count as its time, which understates the lead.
+up to five runs after a first; a lookup's is the median over resources that are each asked about once. A first run of
+over ten seconds is not repeated. Where Oxigraph is stopped then, those count as its time, which understates the lead.
 """
 
 import json
@@ -109,7 +109,7 @@ def _timed(server: Server, query: str) -> tuple[float, float, int | None]:
         server.ask(connection, "ASK { }")
         times: list[float] = []
         try:
-            while len(times) <= _RUNS and sum(times[1:]) < _PATIENCE:
+            while len(times) <= _RUNS and sum(times[1:]) < _PATIENCE and sum(times) < _LIMIT:
                 start = time.perf_counter()
                 seconds, body = server.ask(connection, query)
                 rows = len(json.loads(body)["results"]["bindings"])
@@ -118,7 +118,7 @@ def _timed(server: Server, query: str) -> tuple[float, float, int | None]:
             if server.name != "Oxigraph" or time.perf_counter() - start < _LIMIT:
                 raise
             return _LIMIT, _LIMIT, None
-    return statistics.median(times[1:]), times[0], rows
+    return statistics.median(times[1:] or times), times[0], rows
 
 
 def _lookups(bench: Bench, title: str, mix: Mix, servers: list[Server]) -> None:

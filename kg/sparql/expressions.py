@@ -73,6 +73,16 @@ def _is_arithmetic(expression: Expression) -> bool:
     return isinstance(expression, Call) and expression.name in ARITHMETIC and len(expression.arguments) == 2
 
 
+def _may_pass_bounds(expression: Call) -> bool:
+    """Whether this can make a literal such as "300"^^xsd:byte, to which Oxigraph would give a value."""
+    match expression:
+        case Call("STRDT", (_, datatype)):
+            return not isinstance(datatype, str) or is_variable(datatype) or datatype in _NARROW_CASTS
+        case Call(name, (_,)):
+            return name in _NARROW_CASTS
+    return False
+
+
 class Languages:
     """Knows which expressions of a query give language tags."""
 
@@ -172,6 +182,8 @@ class Expressions:
             return self._aggregate(expression)
         if _is_arithmetic(expression):
             return call("COALESCE", self._native(expression), call(FUNCTION.value, self._exact(expression)))
+        if _may_pass_bounds(expression):
+            return call(FUNCTION.value, self.term(expression))
         return self._call(expression.name, expression.arguments)
 
     def _call(self, name: str, arguments: tuple[Expression, ...]) -> Expression:

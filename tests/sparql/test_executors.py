@@ -81,6 +81,14 @@ ON_TEXT = [
     *('REGEX({}, "^a")', 'REGEX({}, "A.b$", "is")', 'REGEX({}, "(")', "SUBSTR({}, 2)", "SUBSTR({}, 1, 2)"),
     *('LANGMATCHES(LANG({}), "EN")', 'LANGMATCHES({}, "*")', '(LANG({}) = "en-GB")', 'REPLACE({}, "a", "b")'),
     f"{XSD.float}(STR({{}}))",
+    *(
+        'REPLACE({}, "(A)(.?)", "$2-$1x", "i")',
+        'REPLACE({}, "a*", "-")',
+        'REPLACE({}, "a", "$0")',
+        'REPLACE({}, " ", "")',
+    ),
+    *("IRI({})", 'IRI(CONCAT("http://e.org/", STR({})))', 'STRLANG({}, "en-GB")', "STRDT({}, <e:usd>)"),
+    *(f"STRDT(STR({{}}), {XSD[name]})" for name in ("decimal", "string", "int")),
 ]
 ON_MOMENTS = [*(f"{name}({{}})" for name in ("YEAR", "MONTH", "DAY", "HOURS", "MINUTES", "SECONDS")), "({} - {})"]
 THEMES = [(NUMERIC, ON_NUMBERS), (TEXTUAL, ON_TEXT), (MOMENTS, ON_MOMENTS), ([*FAMILIES], ON_NUMBERS + ON_TEXT)]
@@ -150,6 +158,13 @@ def test_expressions(monkeypatch):
     report(wrong)
 
 
+@pytest.mark.parametrize("executor", ["columns", "oxigraph"])
+@pytest.mark.parametrize("made", [f"STRDT(?x, {XSD.byte})", f"{XSD.byte}(?x)"])
+def test_a_made_number_has_a_value_only_within_its_bounds(executor, made):
+    query = parse_query(f"SELECT ({made} > 1 AS ?v) {{ VALUES ?x {{ '030' '300' }} }} ORDER BY ?x")
+    assert Engine(executor=executor).run(query, Snapshot())["v"] == [True, None]
+
+
 def test_terms_are_read_alike_by_the_column_and_one_by_one():
     rng = random.Random(0)
     texts = {"".join(rng.choices("00123456789" * 3 + "..-+eE", k=rng.randrange(1, 19))) for _ in range(3000)}
@@ -191,6 +206,7 @@ def test_ordering():
         ["string", "escaped", "tagged", "node"],
     ]
     ordered += [["date", "node"], ["zoned"], ["local"], ["boolean"], ["foreign", "string"]]
+    ordered += [["date", "string", "tagged", "foreign", "node"], ["decimal", "node"], ["long", "node"]]
     wrong = []
     for seed in SEEDS:
         sample = Sample(seed, [(families, LOGIC) for families in ordered])

@@ -147,6 +147,8 @@ class Calculator:
         """The effective boolean value."""
         if isinstance(operand, Truths):
             return operand
+        if operand.present == readings.STRING:
+            return Truths.where(self.vocabulary, strings.mask(operand.text != ""), operand.bound)
         if not operand.only(readings.BOOLEAN | readings.INTEGER):
             choice = call("IF", "?x", _TRUE, _FALSE)
             operand = Operand(self.vocabulary, self.delegate.compute(choice, {"?x": operand.ids}, len(operand)))

@@ -1,6 +1,7 @@
 """SPARQL's order of terms, as numbers to sort by."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -8,13 +9,15 @@ import polars as pl
 from kg.sparql.columnar import readings
 from kg.sparql.columnar.delegation import Delegate
 from kg.sparql.columnar.operands import Operand, Quotients
-from kg.sparql.columnar.readings import BLANK, DOUBLE, EXACT, FLOAT, IRI, NODE, STRING, TAGGED, TEXT
+from kg.sparql.columnar.readings import BLANK, DOUBLE, EXACT, FLOAT, IRI, NODE, STRING, TEXT
 from kg.sparql.columnar.strings import mask
 from kg.store import terms
+from kg.store.columns import datatype
 from kg.store.quads import distinct
 from kg.store.tables import Keys, Rows, grouping
 
 _BY_NUMBER = (EXACT | DOUBLE, FLOAT, readings.BOOLEAN, readings.DATE, readings.LOCAL_TIME, readings.ZONED_TIME)
+_BY_TEXT = NODE | TEXT | readings.DATE | readings.FOREIGN  # a plain date's text sorts as its value does
 _FEW = 200
 
 
@@ -22,8 +25,8 @@ def ranks(operand: Operand, delegate: Delegate) -> Keys:
     """Numbers that sort as the values do, and are equal for a tie. An error comes before everything."""
     if any(map(operand.only, _BY_NUMBER)) and _is_faithful(operand):
         return np.where(operand.bound, operand.numbers, -np.inf)
-    if not operand.only(NODE | TEXT):
-        return delegate.ranks(operand.ids)
+    if not operand.only(_BY_TEXT):
+        return _in_two(operand, delegate) if operand.present & NODE else delegate.ranks(operand.ids)
     if len(operand) <= _FEW:
         found = operand.vocabulary.term_list(operand.ids)
         keys = dict(zip(found, operand.kinds.tolist(), strict=True))
@@ -32,15 +35,26 @@ def ranks(operand: Operand, delegate: Delegate) -> Keys:
     numbers, firsts = grouping([operand.ids], len(operand))
     values = operand.take(firsts)
     columns = {"class": np.minimum(values.kinds, STRING), "text": values.text}
-    columns |= {"plain": values.of(STRING), "tag": values.tags} if values.present & TAGGED else {}
+    if values.present & ~(NODE | STRING):
+        whole = operand.vocabulary.terms(values.ids, "term").to_frame()
+        columns["datatype"] = whole.select(datatype(pl.col("term")).str.strip_chars("<>")).to_series()
+        columns["tag"] = values.tags
     by = ["text"] if values.present in (IRI, STRING) and values.bound.all() else list(columns)
     ranked = np.empty(len(firsts), np.intp)
     ranked[pl.DataFrame(columns).select(pl.arg_sort_by(by)).to_series().to_numpy()] = np.arange(len(firsts))
     return ranked.take(numbers)
 
 
-def _key(term: str, kind: int) -> tuple[int, str, bool, str]:
-    return min(kind, STRING), terms.lexical(term), kind == STRING, terms.language(term) or ""
+def _in_two(operand: Operand, delegate: Delegate) -> Keys:
+    """Nodes come before all other terms, so each side is ranked alone."""
+    found, is_node = np.empty(len(operand), np.intp), operand.kinds < STRING
+    for rows, start in ((is_node.nonzero()[0], 0), ((~is_node).nonzero()[0], len(operand))):
+        found[rows] = start + np.unique(ranks(operand.take(rows), delegate), return_inverse=True)[1]
+    return found
+
+
+def _key(term: str, kind: int) -> tuple[int, str, str, str]:
+    return min(kind, STRING), terms.lexical(term), (terms.datatype(term) or "")[1:-1], terms.language(term) or ""
 
 
 def _is_faithful(operand: Operand) -> bool:
@@ -60,6 +74,10 @@ def contenders(operand: Operand, descending: bool, count: int, delegate: Delegat
         text = operand.text
         within = text >= text.top_k(count).min() if descending else text <= text.bottom_k(count).max()
         return mask(within).nonzero()[0]
+    if operand.present & NODE and operand.present & ~NODE:
+        side = ((operand.kinds >= STRING) == descending).nonzero()[0]
+        if len(side) >= count:
+            return cast(Rows, side.take(contenders(operand.take(side), descending, count, delegate)))
     keys = -ranks(operand, delegate) if descending else ranks(operand, delegate)
     rows: Rows = (keys <= np.partition(keys, count - 1)[count - 1]).nonzero()[0]
     return rows

@@ -1,6 +1,8 @@
 """Functions on strings. Each gives None for values that it cannot compute exactly."""
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -11,9 +13,11 @@ from kg.sparql.columnar.readings import FOREIGN, INTEGER, IRI, LITERAL, OTHER, S
 from kg.store import columns, terms
 from kg.store.quads import Ids, Mask
 from kg.store.tables import grouping
-from kg.store.terms import XSD
+from kg.store.terms import RDF, XSD
 
 _FEW = 48
+_IN_PATH = "(?:[A-Za-z0-9_~.,;:@!$&'()*+=/-]|%[0-9A-F]{2})*"
+_PLAIN_IRI = f"^[a-z]+:(?://[A-Za-z0-9.-]+/|[A-Za-z0-9]){_IN_PATH}(?:#{_IN_PATH})?$"  # valid, and unchanged by any base
 
 
 def mask(column: pl.Series) -> Mask:
@@ -82,18 +86,53 @@ def _search(method: str, operand: Operand, part: Operand) -> Operand | None:
     return Truths.where(operand.vocabulary, holds, operand.of(TEXT) & part.bound)
 
 
-def _regex(operand: Operand, pattern: Operand, flags: Operand | None = None) -> Operand | None:
+def _pattern(pattern: Operand, flags: Operand | None) -> str | None:
     """Polars and Oxigraph use the same library for these, though with different limits on a pattern's size."""
     text, letters = _constant(pattern), "" if flags is None else _constant(flags)
     if text is None or letters is None or letters.strip("ism") or len(set(letters)) < len(letters):
         return None
     if len(text) > 500 or "{" in text or text.count("\\") > 8 or text.startswith(("*", "+", "?")):
         return None
-    try:
-        holds = operand.text.str.contains(f"(?{letters}){text}" if letters else text)
-    except pl.exceptions.PolarsError:
+    return f"(?{letters}){text}" if letters else text
+
+
+def _regex(operand: Operand, pattern: Operand, flags: Operand | None = None) -> Operand | None:
+    if (text := _pattern(pattern, flags)) is not None:
+        with suppress(pl.exceptions.PolarsError):
+            return Truths.where(operand.vocabulary, mask(operand.text.str.contains(text)), operand.of(TEXT))
+    return None
+
+
+def _replace(operand: Operand, pattern: Operand, replacement: Operand, flags: Operand | None = None) -> Operand | None:
+    text, new = _pattern(pattern, flags), _constant(replacement)
+    if text and new is not None and ("(" in text or "$" not in new):  # Polars takes a plain pattern's $1 as text
+        with suppress(pl.exceptions.PolarsError):
+            return Strings(operand.vocabulary, operand.text.str.replace_all(text, new), operand.of(TEXT), operand)
+    return None
+
+
+def _made(operand: Operand, term: pl.Expr, valid: Mask) -> Operand:
+    """The terms that an expression makes of the column `text`."""
+    found = operand.text.to_frame("text").select(term).to_series()
+    return Operand(operand.vocabulary, operand.vocabulary.ids(found.set(pl.Series(~valid), None)))
+
+
+def _iri(operand: Operand) -> Operand | None:
+    text, valid = operand.text.str, operand.of(STRING | IRI)
+    is_plain = mask(text.contains(_PLAIN_IRI) & ~text.contains("/.", literal=True))
+    return _made(operand, columns.make_iri(pl.col("text")), valid) if (is_plain | ~valid).all() else None
+
+
+def _tagged(operand: Operand, language: Operand) -> Operand | None:
+    if not re.fullmatch("[a-z]{2}(-[a-zA-Z]{2})?", tag := _constant(language) or ""):
         return None
-    return Truths.where(operand.vocabulary, mask(holds), operand.of(TEXT))
+    return _made(operand, columns.make_literal(pl.col("text"), language=tag), operand.of(STRING))
+
+
+def _typed(operand: Operand, datatype: Operand) -> Operand | None:
+    if len(datatype) != 1 or datatype.present != IRI or (name := f"<{datatype.text[0]}>") in RDF:
+        return None
+    return _made(operand, columns.make_literal(pl.col("text"), name), operand.of(STRING))
 
 
 def _case(method: str, operand: Operand) -> Operand:
@@ -140,6 +179,11 @@ FUNCTIONS: dict[str, Callable[..., Operand | None]] = {
     "STRSTARTS": _on_text(partial(_search, "starts_with")),
     "STRENDS": _on_text(partial(_search, "ends_with")),
     "REGEX": _on_text(_regex),
+    "REPLACE": _on_text(_replace),
+    "IRI": _on_text(_iri),
+    "URI": _on_text(_iri),
+    "STRLANG": _on_text(_tagged),
+    "STRDT": _on_text(_typed),
     "LCASE": _on_text(partial(_case, "to_lowercase")),
     "UCASE": _on_text(partial(_case, "to_uppercase")),
     "STRLEN": _on_text(_length),
