@@ -21,7 +21,10 @@ const { metafile } = await build({
 });
 
 const built = (name) => readdirSync("bundle").find((file) => file.startsWith(`${name}-`));
-const page = readFileSync("src/index.html", "utf8");
+const preloads = metafile.outputs[`bundle/${built("main")}`].imports
+  .filter(({ kind }) => kind === "import-statement")
+  .map(({ path }) => `<link rel="modulepreload" href="/workbench/${basename(path)}" />`);
+const page = readFileSync("src/index.html", "utf8").replace("<!-- preloads -->", preloads.join(""));
 writeFileSync(
   "bundle/index.html",
   page.replace(/\{(main|style|icon)\}/g, (_, name) => `/workbench/${built(name)}`),

@@ -95,7 +95,15 @@ class Themes(Sequence[Theme]):
 
 
 def themes(atlas: Atlas, preferences: Preferences, within: str | None = None, limit: int | None = None) -> Themes:
-    """The themes of the graph, or the parts of the theme `within`."""
+    """The themes of the graph, or the parts of the theme `within`. The last answer is kept, for the map."""
+    asked = preferences, within, limit, atlas.language
+    last: dict[str, tuple[object, Themes]] = atlas.snapshot.cached("themes", dict)
+    if (known := last.get("answer")) is None or known[0] != asked:
+        known = last["answer"] = asked, _measured(atlas, preferences, within, limit)
+    return known[1]
+
+
+def _measured(atlas: Atlas, preferences: Preferences, within: str | None, limit: int | None) -> Themes:
     found, prefix = _regions(atlas, preferences, within), f"{within}." if within else ""
     matrix = atlas.links.matrix.tocoo()
     edges = pl.DataFrame({"member": id_series(matrix.row), "other": id_series(matrix.col)})

@@ -40,7 +40,7 @@ def test_an_edit_shows_its_impact_and_can_be_reverted(visit, gallery):
     expect(tab.button("Save")).to_be_disabled()
     tab.field("What to add").select_option(label="Subclass of")
     tab.pick("Value", "Person")
-    expect(tab.card("Validation and logic")).to_contain_text("new")
+    expect(tab.card("Validation and logic")).to_contain_text(re.compile("new unsatisfiable.*Sketch"))
     expect(tab.button("Save anyway")).to_be_enabled()
     tab.retype("Turtle", before)
     tab.field("What to add").select_option(label="Synonym")
@@ -86,6 +86,6 @@ def test_validation_opens_down_to_the_resource(visit, gallery):
 
 def test_an_inconsistency_shows_its_causes(visit, gallery):
     tab = visit(gallery, "/quality/reasoning")
-    tab.shows("Inconsistent", "Work disjointWith Person", "Automaton type Person", "Automaton type Work")
+    tab.shows("The profile gives", "Inconsistent", "Work disjointWith Person", "Automaton type Person", "Automaton type Work")
     tab.get_by_role("link", name="inferred triples").click()
     expect(tab.card("Results")).to_contain_text("Work")

@@ -79,6 +79,19 @@ def test_a_write_needs_the_token_and_a_link_never_makes_one(visit, gallery):
     assert tab.context.cookies() == []
 
 
+def test_files_served_to_the_token_alone_are_hidden_until_sign_in_and_read_only(visit, serve, tmp_path):
+    with serve(tmp_path, Path(__file__).with_name("gallery.trig"), "--reads", "token") as server:
+        assert server.public.get("/resource?iri=:ada&format=ttl").status_code == 401
+        tab = visit(server, "/resource", {"iri": ":ada"}, token=False)
+        tab.main.get_by_role("button", name="Sign in").click()
+        tab.field("Token").fill("secret")
+        tab.keyboard.press("Enter")
+        tab.is_titled("Ada Quill")
+        expect(tab.link("Edit")).to_have_count(0)
+        tab.button("Sign out").click()
+        tab.shows("This needs the server's token")
+
+
 def test_every_route_that_the_description_locks_is_locked(gallery):
     paths = gallery.public.get("/openapi.json").json()["paths"]
     locked = [(way, path) for path, ways in paths.items() for way, one in ways.items() if "security" in one]

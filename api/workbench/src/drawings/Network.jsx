@@ -227,7 +227,10 @@ export function Network({ triples, around }) {
           Expand
         </Button>
         {chosen && chosen !== around && <Button href={resourceAddress(chosen)}>Open</Button>}
-        <span class="muted small push">{counted(nodes.length, "resource")}. Double-click one to expand it.</span>
+        <span class="muted small push">
+          {counted(nodes.length, "resource")}
+          <span class="wide-only">. Double-click one to expand it.</span>
+        </span>
         <Button kind="quiet" icon={ZoomOut} label="Zoom out" onClick={() => zoom(0.8)} />
         <Button kind="quiet" icon={ZoomIn} label="Zoom in" onClick={() => zoom(1.25)} />
         <Button kind="quiet" icon={Maximize} label="Fit" onClick={() => fit(view)} />

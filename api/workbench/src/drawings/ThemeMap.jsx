@@ -4,6 +4,8 @@ import { useMemo } from "preact/hooks";
 import { compact, counted } from "../core/format.js";
 import { wrapped } from "./Diagram.jsx";
 
+const isWordy = (label) => !/^[\da-f-]{16,}$/i.test(label);
+
 function laidOut(themes, bridges) {
   const largest = Math.max(...themes.map(({ size }) => size));
   const nodes = themes.map((theme) => ({ ...theme, radius: 42 + 46 * Math.sqrt(theme.size / largest) }));
@@ -24,7 +26,7 @@ function laidOut(themes, bridges) {
         .distance(({ source, target }) => source.radius + target.radius + 40)
         .strength(({ share }) => 0.03 + 0.2 * share),
     )
-    .force("apart", forceCollide(({ radius }) => radius + 10).iterations(3))
+    .force("apart", forceCollide(({ radius }) => radius + 13).iterations(3))
     .force("x", forceX().strength(across))
     .force("y", forceY().strength(down))
     .stop()
@@ -61,7 +63,7 @@ export function ThemeMap({ themes, bridges, chosen, addressOf }) {
       ))}
       {nodes.map(({ theme, label, central, size, x, y, radius }, at) => {
         const lines = wrapped(
-          [...new Set(central.map((one) => one.label))].join(", ") || label,
+          [...new Set(central.map((one) => one.label))].filter(isWordy).join(", ") || label,
           Math.round(radius / 4.4),
           radius > 55 ? 3 : 2,
         );

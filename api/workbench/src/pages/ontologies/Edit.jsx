@@ -72,7 +72,7 @@ function Impact({ of: { ok, summary, edit, inferences, problems } }) {
                 <Badge tone={change === "new" ? "bad" : "good"}>
                   {change} {cause === "shape" ? "violation" : cause}
                 </Badge>{" "}
-                {cause === "shape" && <strong>{name}: </strong>}
+                <strong>{name}: </strong>
                 {message}
                 {because.length > 0 && (
                   <ul class="nested muted small">

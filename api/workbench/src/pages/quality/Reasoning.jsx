@@ -75,8 +75,8 @@ function Profile() {
               "Reasoning is off. Turn it on, and queries, search and pages also see what follows from the data, each with its proof."
             ) : (
               <>
-                {counted(rules, "rule")} give <a href={INFERENCES}>{counted(inferred, "inferred triple")}</a>, kept up
-                to date with every write.
+                The profile{rules > 0 && `, with ${counted(rules, "rule")} of your own,`} gives{" "}
+                <a href={INFERENCES}>{counted(inferred, "inferred triple")}</a>, kept up to date with every write.
               </>
             )}
           </p>

@@ -23,7 +23,7 @@ import { Causes, LEVEL_TONES } from "../../parts/evidence.jsx";
 import { FileButton } from "../../parts/FileDrop.jsx";
 import { Empty, Loaded, Notice, Problem, Working } from "../../parts/states.jsx";
 import { Term } from "../../parts/Term.jsx";
-import { briefly, shortenAll } from "../../core/terms.js";
+import { briefly, isIri, shorten, shortenAll } from "../../core/terms.js";
 
 const PAGE = 20;
 const REPORTS = [
@@ -38,7 +38,10 @@ function Results({ group, at, asked, offset }) {
     [asked, offset],
   );
   const row = (one) => [
-    <Term term={one.focus} />,
+    <>
+      <Term term={one.focus} />
+      {isIri(one.focus) && <div class="muted small literal">{shorten(one.focus.slice(1, -1))}</div>}
+    </>,
     <>
       {one.value ? <Term term={one.value} /> : <span class="muted">–</span>}
       {one.message !== group.message && <div class="muted small">{one.message}</div>}
@@ -65,7 +68,7 @@ function Group({ of: group, at, asked, params }) {
           {group.path && <strong>{briefly(group.path)}: </strong>}
           {group.message}
           <div class="muted small">
-            {briefly(group.shape.replace(` › ${group.path}`, ""))} · {group.constraint}
+            {briefly(group.shape.split(" › ")[0])} · {group.constraint}
           </div>
         </span>
         <strong class="number">{number(group.count)}</strong>

@@ -60,11 +60,12 @@ export const completions = (vocabulary, withKeywords) => async (context) => {
     vocabulary(),
     byName ? get("/api/complete", inLanguage({ text: word.text, limit: 6 })).catch(() => []) : [],
   ]);
-  const known = wantsClass ? classes : [...properties, ...classes];
+  const wantsProperty = /;\s*$/.test(before);
+  const known = wantsClass ? classes : wantsProperty ? properties : [...properties, ...classes];
   const ranked = known.map((one) => naming(one, prefixes, { boost: Math.min(1, Math.log10(1 + one.count) / 6) }));
   const others = named.filter(({ iri }) => !iri.startsWith("_:") && !known.some((one) => one.iri === iri));
   return offer([
-    ...(withKeywords && !wantsClass ? KEYWORDS : []),
+    ...(withKeywords && !wantsClass && !wantsProperty ? KEYWORDS : []),
     ...ranked,
     ...others.map((one) => naming(one, prefixes, { boost: -5 })),
   ]);
