@@ -16,7 +16,6 @@ def test_weights_reorder_the_library(visit, gallery):
     tab.get_by_role("slider", name="Authority").fill("0")
     expect(best).to_contain_text("illness")
     tab.link("body").click()
-    tab.button("The classes under organ").click()
     tab.shows("liver", "Linked from illness")
 
 

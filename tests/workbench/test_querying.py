@@ -37,6 +37,10 @@ def test_an_answer_is_a_table_a_chart_a_graph_a_file_and_a_link(visit, gallery):
     expect(tab.button("Copied")).to_be_visible()
     tab.goto(tab.evaluate("navigator.clipboard.readText()"))
     expect(tab.get_by_role("group", name="Bar chart")).to_have_text("Ada Quill32Bo Marsh3")
+    tab.retype("SPARQL", "SELECT * { VALUES (?year ?n) { (1901 2) (1905 1) (1911 3) } }")
+    tab.button("Run").click()
+    ticks = ["0", "1", "2", "3", "1902", "1904", "1906", "1908", "1910"]
+    expect(tab.get_by_role("img", name="Line chart").locator("text")).to_have_text(ticks)
 
 
 def test_a_named_query_has_a_form(visit, demo):

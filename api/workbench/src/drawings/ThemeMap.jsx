@@ -55,7 +55,7 @@ export function ThemeMap({ themes, bridges, chosen, addressOf }) {
           y1={source.y}
           x2={target.x}
           y2={target.y}
-          stroke-width={1 + 7 * Math.sqrt(share)}
+          stroke-width={1 + 5 * Math.sqrt(share)}
           class={[source.theme, target.theme].includes(chosen) ? "near" : ""}
         >
           <title>{counted(count, "link")}</title>

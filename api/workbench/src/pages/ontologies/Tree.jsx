@@ -17,10 +17,10 @@ function reveal(link) {
 }
 
 /** `way` lists the classes from this level down to the chosen one. */
-function Branch({ of: { iri, label, children, instances, definition }, way, ...tree }) {
+function Branch({ of: { iri, label, children, instances, definition }, way, alone, ...tree }) {
   const onWay = way[0]?.iri === iri;
   const chosen = onWay && way.length === 1;
-  const [open, setOpen] = useState(onWay);
+  const [open, setOpen] = useState(onWay || alone);
   const link = useRef(null);
   useLayoutEffect(() => void (onWay && setOpen(true)), [onWay, way.at(-1)?.iri]);
   useEffect(() => void (chosen && reveal(link.current)), [chosen]);
@@ -70,7 +70,7 @@ function Level({ parent, way, offset = 0, ...tree }) {
       <>
         <ul>
           {children.map((child) => (
-            <Branch key={child.iri} of={child} way={way} {...tree} />
+            <Branch key={child.iri} of={child} way={way} alone={!parent && total === 1} {...tree} />
           ))}
         </ul>
         {left > 0 &&

@@ -38,22 +38,34 @@ function Bars({ pairs }) {
   );
 }
 
+/** An axis over some values: where each is drawn, and round values to mark. */
+function axis(values, from, to) {
+  const [low, high] = [Math.min(...values), Math.max(...values)];
+  const rough = (high - low || 1) / 6;
+  const unit = 10 ** Math.floor(Math.log10(rough));
+  const step = Math.max(
+    values.every(Number.isInteger) ? 1 : 0,
+    unit * [1, 2, 5, 10].find((times) => times * unit >= rough),
+  );
+  const first = Math.ceil(low / step);
+  const ticks = Array.from({ length: Math.floor(high / step) - first + 1 }, (_, at) => (first + at) * step);
+  return [(value) => from + ((to - from) * (value - low)) / (high - low || 1), ticks];
+}
+
 function Line({ points, name }) {
-  const scale = (axis, from, to) => {
-    const [low, high] = [Math.min, Math.max].map((pick) => pick(...points.map((point) => point[axis])));
-    return [
-      (value) => from + ((to - from) * (value - low)) / (high - low || 1),
-      [0, 0.25, 0.5, 0.75, 1].map((share) => low + share * (high - low)),
-    ];
-  };
-  const [[x, across], [y, up]] = [scale(0, MARGIN, WIDTH - MARGIN), scale(1, HEIGHT - 35, 20)];
+  const [x, across] = axis(
+    points.map(([a]) => a),
+    MARGIN,
+    WIDTH - MARGIN,
+  );
+  const [y, up] = axis([0, ...points.map(([, b]) => b)], HEIGHT - 35, 20);
   return (
     <svg class="plot" viewBox={`0 0 ${WIDTH} ${HEIGHT}`} role="img" aria-label="Line chart">
       {up.map((value) => (
         <>
           <line x1={MARGIN} x2={WIDTH - MARGIN} y1={y(value)} y2={y(value)} />
           <text x={MARGIN - 8} y={y(value) + 4} text-anchor="end">
-            {compact(value)}
+            {Math.abs(value) < 1000 ? +value.toPrecision(6) : compact(value)}
           </text>
         </>
       ))}
