@@ -36,12 +36,12 @@ def create_app(graph: KnowledgeGraph, token: str, *, public_reads: bool = True, 
     """
     copy = None if graph.store.path else TemporaryDirectory(prefix="ontoloom-")
     if copy:
-        memory, graph = graph, KnowledgeGraph(copy.name, **vars(graph.settings))
+        memory, graph = graph, KnowledgeGraph(copy.name, **vars(graph.settings), **graph.attachment)
         memory.store.copy_to(graph.store).read_only = True
     graph.vets_in_worker = True
     store: Store = graph.store
     assert store.path
-    workers = Pool(store.path, graph.settings, read_only=store.read_only)
+    workers = Pool(store.path, graph.settings, read_only=store.read_only, **graph.attachment)
     service = Service(graph, workers, token, public_reads, check_host)
 
     @asynccontextmanager

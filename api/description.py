@@ -14,7 +14,7 @@ _RESULT_FORMATS = tuple(f"SPARQL_Results_{name}" for name in ("JSON", "XML", "CS
 def describe_service(endpoint: str, graph: KnowledgeGraph, format: str) -> bytes:
     facts = [(RDF.type, SD.Service), (SD.endpoint, iri(endpoint)), (SD.supportedLanguage, SD.SPARQL11Query)]
     facts += [(SD.resultFormat, FORMATS[name]) for name in _RESULT_FORMATS + _RDF_FORMATS]
-    if not graph.store.read_only:
+    if graph.attachment or not graph.store.read_only:
         facts += [(SD.supportedLanguage, SD.SPARQL11Update), *((SD.inputFormat, FORMATS[n]) for n in _RDF_FORMATS)]
     if graph.settings.union_default_graph:
         facts.append((SD.feature, SD.UnionDefaultGraph))

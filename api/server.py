@@ -11,6 +11,7 @@ from dataclasses import replace
 import uvicorn
 
 from kg import InputError, KnowledgeGraph
+from kg.graph import RemoteGraph
 
 from .app import create_app
 from .streaming import CutOffError
@@ -37,6 +38,7 @@ def serve(graph: KnowledgeGraph, host: str, port: int, token: str | None, public
     app = create_app(graph, token, public_reads=public_reads is not False, check_host=loopback)
     url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     what = "read-only" if app.state.service.graph.store.read_only else f"the store in {graph.store.path}"
+    what = f"the engine at {graph.endpoint.name}" if isinstance(graph, RemoteGraph) else what
     lines = [f"Ontoloom is at {url}/", f"  serving   {what}", f"  SPARQL    {url}/sparql"]
     lines += ["  token     as given"] if given else [f"  token     {token}", f"  sign in   {url}/#token={token}"]
     print(*lines, sep="\n", file=sys.stderr, flush=True)

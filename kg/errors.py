@@ -50,6 +50,16 @@ class TooLargeError(LimitError):
     status = 413
 
 
+class PartialError(LimitError):
+    """An answer that another engine cut short, at a limit of its own."""
+
+
+class EndpointError(KgError):
+    """Another engine that cannot be reached, or that fails."""
+
+    status = 502
+
+
 class StoreError(KgError):
     """A store that cannot be read or written: a full disk, a damaged file, a newer format."""
 

@@ -1,5 +1,8 @@
 """The library's front door."""
 
+from typing import Any
+
+from kg.facade.attached import Attached
 from kg.facade.authoring import Authoring
 from kg.facade.browsing import Browsing
 from kg.facade.exploring import Exploring
@@ -30,12 +33,20 @@ class KnowledgeGraph(
     Mapping,
     Matching,
     Messaging,
+    Remote,
     Querying,
     Reasoning,
-    Remote,
     Serving,
     Ultrasound,
     Validation,
     Weather,
 ):
     """An RDF store with its history, and everything that Ontoloom does with one. Each command is a method."""
+
+    def __new__(cls, *_: Any, endpoint: str | None = None, **options: Any) -> "KnowledgeGraph":
+        """With `endpoint=URL`, the data is that of another SPARQL engine."""
+        return super().__new__(cls if endpoint is None else RemoteGraph)
+
+
+class RemoteGraph(Attached, KnowledgeGraph):
+    """A graph whose data is at an endpoint. Its own store supplies only patterns and prefixes."""

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from kg import InputError
+from kg.facade.attached import Sent
 from kg.sparql.catalog import NamedQuery, named_query
 from kg.store.journal import Revision
 
@@ -50,7 +51,7 @@ async def query(request: Request, asked: QueryRequest) -> Response:
 
 
 @router.post("/update")
-async def update(request: Request, _: Writer, asked: UpdateRequest) -> Revision:
+async def update(request: Request, _: Writer, asked: UpdateRequest) -> Revision | Sent:
     """Apply an update, as one revision or not at all."""
     return await run_update(request, asked.update, asked.options("message"), asked.timeout)
 

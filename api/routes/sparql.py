@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
 from kg import InputError
+from kg.facade.attached import Sent
 from kg.store.journal import Revision
 
 from .. import jobs
@@ -90,7 +91,7 @@ def run_query(
         require_token(request)
     choices = named_formats(format) if format else _choices(accept)
     headers = {"Vary": "Accept", "Cache-Control": "no-cache"}
-    if request.method != "POST" and not _MAY_VARY.search(text):
+    if request.method != "POST" and not _MAY_VARY.search(text) and not server.graph.attachment:
         tag = entity_tag(server.graph, text, options, choices)
         headers["ETag"] = f"W/{tag}"
         if tag_matches(request.headers.get("if-none-match"), tag):
@@ -99,7 +100,7 @@ def run_query(
     return JobResponse(pieces, headers)
 
 
-async def run_update(request: Request, text: str, options: dict[str, Any], timeout: float | None) -> Revision:
+async def run_update(request: Request, text: str, options: dict[str, Any], timeout: float | None) -> Revision | Sent:
     """Apply an update in a worker, and give its revision."""
     require_token(request)
     server = service(request)

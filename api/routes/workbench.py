@@ -38,6 +38,7 @@ class Session(BaseModel):
     has_token: bool = Field(description="Whether this request carried the server's token.")
     public_reads: bool
     read_only: bool
+    remote: bool = Field(description="Whether the data is that of another engine.")
 
 
 @asynccontextmanager
@@ -72,7 +73,8 @@ async def session(request: Request) -> Session:
         version=request.app.version,
         has_token=_has_token(server, request),
         public_reads=server.public_reads,
-        read_only=server.graph.store.read_only,
+        read_only=server.graph.store.read_only and not server.graph.attachment,
+        remote=bool(server.graph.attachment),
     )
 
 
@@ -111,7 +113,7 @@ def _dereference(request: Request) -> Response:
     iri = f"{base.scheme}://{base.netloc}{request.scope['raw_path'].decode()}"
     # Clients escape an IRI's letters. Which spelling the store knows is told only to those who may read it.
     may_read = server.public_reads or _has_token(server, request)
-    if may_read and server.graph.snapshot().terms.id(f"<{unquote(iri)}>") is not None:
+    if may_read and server.graph.store.snapshot().terms.id(f"<{unquote(iri)}>") is not None:
         iri = unquote(iri)
     return RedirectResponse(f"/resource?{urlencode({'iri': iri})}", 303)
 

@@ -23,6 +23,7 @@ SECTIONS = {
         "serving": "serve install",
     },
     "History": {"history": "log revert backup restore purge prefix"},
+    "Other engines": {"remote": "pull push"},
     "Check and infer": {"validation": "validate guard shapes", "reasoning": "reason why check pattern rule"},
     "Explore and link": {
         "exploring": "profile search describe related connect themes",
@@ -82,6 +83,8 @@ def build(command: str | None = None) -> typer.Typer:
 def run(arguments: Sequence[str]) -> int:
     """Run a command line and give its exit code."""
     try:
+        if any(argument.startswith("--endpoint") for argument in arguments):
+            arguments = import_module("kg.cli.remote").with_endpoint(arguments)
         build(arguments[0] if arguments else None)(list(arguments), prog_name="kg")
     except SystemExit as stop:
         # Typer ends with 1 when the reader of a pipe leaves, which here would say that a check found something.

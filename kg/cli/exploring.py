@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kg import KnowledgeGraph
-from kg.cli.options import DataOption, JsonOption, StoreOption, reading
+from kg.cli.options import DataOption, EndpointOption, JsonOption, StoreOption, reading
 from kg.cli.output import json_lines, note, printable, table
 
 if TYPE_CHECKING:
@@ -195,12 +195,13 @@ def describe(
     language: LanguageOption = "en",
     store: StoreOption = None,
     data: DataOption = None,
+    endpoint: EndpointOption = None,
     json: JsonOption = False,
 ) -> None:
     """Show a resource with its outgoing and incoming links."""
     from kg.store.terms import INFERRED
 
-    graph = _opened(store, data)
+    graph = _opened(store, data, endpoint)
     limit = 20 if limit is None and not json else limit
     found = graph.describe(iri, limit=limit, offset=offset, property=property, language=language)
     if json:
@@ -226,10 +227,11 @@ def profile(
     language: LanguageOption = "en",
     store: StoreOption = None,
     data: DataOption = None,
+    endpoint: EndpointOption = None,
     json: JsonOption = False,
 ) -> None:
     """Summarise the graph: classes, properties, languages, vocabularies and links between classes."""
-    graph = _opened(store, data)
+    graph = _opened(store, data, endpoint)
     found = graph.profile(inferred=inferred, language=language)
     if json:
         json_lines([found])
@@ -263,9 +265,9 @@ def _tabulate(graph: KnowledgeGraph, found: "Profile", limit: int) -> None:
             print(f"and {len(rows) - limit:,} more")
 
 
-def _opened(store: Path | None, data: list[Path] | None) -> KnowledgeGraph:
-    graph = reading(store, data)
-    if not len(graph):
+def _opened(store: Path | None, data: list[Path] | None, endpoint: str | None = None) -> KnowledgeGraph:
+    graph = reading(store, data, endpoint=endpoint)
+    if not endpoint and not len(graph):
         note("The files hold no triples." if data else "The store is empty. Add data with `kg load FILE`.")
     return graph
 

@@ -14,9 +14,11 @@ from kg.cli.options import (
     AllowHostOption,
     AtOption,
     DataOption,
+    EndpointOption,
     JsonOption,
     MessageOption,
     StoreOption,
+    UpdateEndpointOption,
     ask_for_inferences,
     reading,
     writing,
@@ -61,13 +63,18 @@ def load(
     message: MessageOption = None,
     allow_host: AllowHostOption = None,
     store: StoreOption = None,
+    endpoint: EndpointOption = None,
+    update_endpoint: UpdateEndpointOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Load RDF, OWL and OBO files into the store, all of them or none."""
     from kg.store.formats import find_sources
 
     sources = find_sources(files)  # before the store is made, so that a mistyped name leaves nothing behind
-    with writing(store, allow_hosts=allow_host or None) as knowledge, progress_bar() as progress:
+    with (
+        writing(store, allow_hosts=allow_host or None, endpoint=endpoint, update_endpoint=update_endpoint) as knowledge,
+        progress_bar() as progress,
+    ):
         loaded = knowledge.load(
             *sources,
             format=format,
@@ -82,6 +89,7 @@ def load(
     if as_json:
         json_lines([loaded])
     changed = f"revision {loaded.revision}: {loaded.added:,} added, {loaded.removed:,} removed"
+    changed = f"{loaded.added:,} triples sent" if endpoint else changed
     skipped = f"; {len(loaded.problems):,} skipped" if loaded.problems else ""
     note((changed if loaded.added or loaded.removed else "nothing changed") + skipped)
 
@@ -103,6 +111,7 @@ def export(
     ] = False,
     store: StoreOption = None,
     data: DataOption = None,
+    endpoint: EndpointOption = None,
 ) -> None:
     """Write the store's triples, every term as it was loaded."""
 
@@ -111,7 +120,10 @@ def export(
             note(f"left out: {' '.join(row)}")
 
     path = None if output == Path("-") else output
-    with reading(store, data) as knowledge, progress_bar(bool(path) or not sys.stdout.isatty()) as progress:
+    with (
+        reading(store, data, endpoint=endpoint) as knowledge,
+        progress_bar(bool(path) or not sys.stdout.isatty()) as progress,
+    ):
         if inferred:
             ask_for_inferences(knowledge, data)
         knowledge.export(

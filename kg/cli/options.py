@@ -21,6 +21,12 @@ AtOption = Annotated[int | None, typer.Option("--at", metavar="REV", help="Read 
 AllowHostOption = Annotated[
     list[str] | None, typer.Option("--allow-host", metavar="HOST", help="A host that may be fetched from. Repeatable.")
 ]
+EndpointOption = Annotated[
+    str | None, typer.Option("--endpoint", metavar="URL", help="Work on the data of another SPARQL engine.")
+]
+UpdateEndpointOption = Annotated[
+    str | None, typer.Option("--update-endpoint", metavar="URL", help="Where that engine takes updates, if elsewhere.")
+]
 
 
 def store_path(store: Path | None, default: str = ".kg") -> Path:
@@ -28,7 +34,11 @@ def store_path(store: Path | None, default: str = ".kg") -> Path:
 
 
 def reading(store: Path | None, data: list[Path] | None = None, **settings: Any) -> KnowledgeGraph:
-    """The graph for a reading command: the `--data` files in memory, else a store that already exists."""
+    """The graph for a reading command: an endpoint, the `--data` files in memory, or a store that already exists."""
+    if settings.get("endpoint") is not None or settings.get("update_endpoint"):
+        if data:
+            raise InputError("give --endpoint or files, not both")
+        return _attached(store, **settings)
     if not data:
         return KnowledgeGraph(store_path(store), create=False, **settings)
     if store:
@@ -48,4 +58,16 @@ def ask_for_inferences(graph: KnowledgeGraph, data: list[Path] | None) -> None:
 
 def writing(store: Path | None, **settings: Any) -> KnowledgeGraph:
     """The graph for a writing command; its store is made if there is none."""
+    if settings.get("endpoint") is not None or settings.get("update_endpoint"):
+        return _attached(store, **settings)
     return KnowledgeGraph(store_path(store), **settings)
+
+
+def _attached(store: Path | None, **settings: Any) -> KnowledgeGraph:
+    """The graph at an endpoint, with the patterns and prefixes of the store if there is one."""
+    from kg.store.journal import JOURNAL_NAME
+
+    if settings.get("endpoint") is None:
+        raise InputError("--update-endpoint needs --endpoint, where that engine answers queries")
+    path = store_path(store)
+    return KnowledgeGraph(path if store or (path / JOURNAL_NAME).is_file() else None, create=False, **settings)

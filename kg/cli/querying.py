@@ -14,14 +14,16 @@ from kg.cli.options import (
     AllowHostOption,
     AtOption,
     DataOption,
+    EndpointOption,
     JsonOption,
     MessageOption,
     StoreOption,
+    UpdateEndpointOption,
     ask_for_inferences,
     reading,
     writing,
 )
-from kg.cli.output import json_lines, report_write, table
+from kg.cli.output import json_lines, note, report_write, table
 from kg.files import replacing
 from kg.limits import limited_command, untimed
 
@@ -66,6 +68,7 @@ def query(
     list_names: Annotated[bool, typer.Option("--list", help="List the queries that run by name.")] = False,
     store: StoreOption = None,
     data: DataOption = None,
+    endpoint: EndpointOption = None,
     json: JsonOption = False,
 ) -> None:
     """Run a SPARQL query."""
@@ -79,7 +82,7 @@ def query(
     if explain and (format or output):
         raise InputError("--explain prints the plan, as text or with --json; leave out --format and --output")
     params = _params(param)
-    knowledge = reading(store, data, timeout=timeout, allow_hosts=allow_host)
+    knowledge = reading(store, data, timeout=timeout, allow_hosts=allow_host, endpoint=endpoint)
     text = _standard_input() if source == "-" else knowledge.query_text(source)
     if inferred:
         ask_for_inferences(knowledge, data)
@@ -118,16 +121,22 @@ def update(
     timeout: TimeoutOption = None,
     allow_host: AllowHostOption = None,
     store: StoreOption = None,
+    endpoint: EndpointOption = None,
+    update_endpoint: UpdateEndpointOption = None,
     json: JsonOption = False,
 ) -> None:
     """Run a SPARQL update, as one revision or not at all."""
     options: dict[str, Any] = {"params": _params(param), "message": message, "base": base}
-    knowledge = writing(store, timeout=timeout, allow_hosts=allow_host)
+    knowledge = writing(
+        store, timeout=timeout, allow_hosts=allow_host, endpoint=endpoint, update_endpoint=update_endpoint
+    )
     apply, source = (knowledge.apply_update, _standard_input()) if source == "-" else (knowledge.update, source)
     with limited_command(knowledge.settings.timeout, knowledge.settings.memory_mb):
         revision = apply(source, **options)
     if json:
         json_lines([revision])
+    elif endpoint:
+        note(str(revision))
     else:
         report_write(revision)
 

@@ -3,12 +3,12 @@
 from enum import StrEnum
 from hashlib import blake2b
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from kg import InputError
-from kg.cli.options import AllowHostOption, StoreOption, reading, writing
+from kg.cli.options import AllowHostOption, EndpointOption, StoreOption, UpdateEndpointOption, reading, writing
 from kg.cli.output import report_write
 from kg.resources import DOMAINS, shipped
 
@@ -34,12 +34,17 @@ def serve(
     ] = None,
     allow_host: AllowHostOption = None,
     store: StoreOption = None,
+    endpoint: EndpointOption = None,
+    update_endpoint: UpdateEndpointOption = None,
 ) -> None:
     """Serve a store over HTTP: SPARQL, the Graph Store Protocol and the API."""
-    settings = {"timeout": timeout, "allow_hosts": allow_host, "allow_origins": allow_origin}
+    settings: dict[str, Any] = {"timeout": timeout, "allow_hosts": allow_host, "allow_origins": allow_origin}
+    settings |= {"endpoint": endpoint, "update_endpoint": update_endpoint}
     store = store or context.find_root().params["store"]
     if files and demo:
         raise InputError("give files or --demo, not both")
+    if endpoint and demo:
+        raise InputError("give --endpoint or --demo, not both")
     if files:
         graph = reading(store, files, **settings)
     else:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from kg.cli import output
-from kg.cli.options import AtOption, DataOption, JsonOption, StoreOption, reading, writing
+from kg.cli.options import AtOption, DataOption, EndpointOption, JsonOption, StoreOption, reading, writing
 from kg.errors import InputError
 from kg.files import replacing
 
@@ -72,6 +72,7 @@ def validate(
     as_json: JsonOption = False,
     store: StoreOption = None,
     data: DataOption = None,
+    endpoint: EndpointOption = None,
 ) -> None:
     """Validate the graph against SHACL shapes. Exits 1 if there is a violation."""
     from kg.shacl.rendering import remarks, verdict
@@ -79,7 +80,7 @@ def validate(
     if as_json and format not in (None, Format.json):
         raise InputError("give --json or --format, not both")
     chosen = Format.json if as_json else format or _BY_EXTENSION.get(out.suffix.lower() if out else "", Format.text)
-    graph = reading(store, data)
+    graph = reading(store, data, endpoint=endpoint)
     if data and inferred:  # files carry no reasoning profile
         graph.reason()
     report = graph.validate(

@@ -149,7 +149,12 @@ class Profile:
 def profile(atlas: Atlas, prefixes: Mapping[str, str]) -> Profile:
     """The profile of the default graph."""
     snapshot = atlas.snapshot.visible()
-    counted = snapshot.cached("profile", lambda: _counts(atlas))
+    return assembled(atlas, snapshot.cached("profile", lambda: _counts(atlas)), prefixes)
+
+
+def assembled(atlas: Atlas, counted: Mapping[str, pl.DataFrame], prefixes: Mapping[str, str]) -> Profile:
+    """The profile for some counts, whose ids and labels are the atlas's."""
+    snapshot = atlas.snapshot
     classes, properties, links = counted["classes"], counted["properties"], counted["links"]
     ids = [*classes["o"], *properties["p"]]
     named = dict(zip(ids, atlas.resources(ids), strict=True))
@@ -170,10 +175,11 @@ def profile(atlas: Atlas, prefixes: Mapping[str, str]) -> Profile:
     )
 
 
-def _counts(atlas: Atlas) -> dict[str, pl.DataFrame]:
-    def commonest(frame: pl.DataFrame) -> pl.DataFrame:
-        return frame.sort(-pl.col("len").cast(pl.Int64), pl.exclude("len"))
+def commonest(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.sort(-pl.col("len").cast(pl.Int64), pl.exclude("len"))
 
+
+def _counts(atlas: Atlas) -> dict[str, pl.DataFrame]:
     snapshot = atlas.snapshot.visible()
     triples, every = snapshot.triples(), snapshot.terms.all
     triples = triples.with_columns(literal=every.str.starts_with('"').gather(triples["o"]))

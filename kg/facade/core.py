@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
 from kg.settings import Settings
@@ -20,6 +22,9 @@ if TYPE_CHECKING:
 class Core:
     vets_in_worker = False
     """Whether users' shapes and rules see a write in a worker, under the time and memory limits. A server sets it."""
+
+    attachment: Mapping[str, Any] = MappingProxyType({})
+    """The keywords that attach a graph to the same engine as this one, credentials and all. A store has none."""
 
     def __init__(
         self,

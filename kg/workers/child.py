@@ -82,7 +82,7 @@ def main() -> None:
     try:
         graph = KnowledgeGraph(path, create=False, **settings)
         graph.store.read_only = read_only
-        graph.snapshot()
+        graph.store.snapshot()
         import kg.sparql.engine  # noqa: F401  (so that the first query does not wait for it)
     except Exception as error:
         output.send(frame(Kind.STOPPED, _portable(error)))

@@ -60,8 +60,10 @@ def _error(payload: bytes) -> BaseException:
 class Pool:
     """Workers on the store in `path`. Use it from one event loop."""
 
-    def __init__(self, path: Path, settings: Settings, *, read_only: bool = False, size: int | None = None) -> None:
-        self._opening = path, asdict(settings), read_only
+    def __init__(
+        self, path: Path, settings: Settings, *, read_only: bool = False, size: int | None = None, **attachment: Any
+    ) -> None:
+        self._opening = path, asdict(settings) | attachment, read_only
         self._timeout = settings.timeout
         self._size = size or settings.workers
         self._workers: set[_Worker] = set()

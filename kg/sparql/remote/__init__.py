@@ -1,0 +1,1 @@
+"""Other SPARQL engines: asking them, writing to them, and copying between them and a store."""
