@@ -52,7 +52,7 @@ def ask_for_inferences(graph: KnowledgeGraph, data: list[Path] | None) -> None:
     """Honour `--inferred`. Files carry no reasoning profile, so they get the default one."""
     if data:
         graph.reason()
-    elif graph.reasoning_profile == "off":
+    elif not graph.attachment and graph.reasoning_profile == "off":
         note("reasoning is off, so there are no inferences; `kg reason` turns it on")
 
 

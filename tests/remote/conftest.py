@@ -76,7 +76,7 @@ class Exchange:
 
 @pytest.fixture
 def relay():
-    """Makes a loopback relay to an engine. `change(exchange, forward)` decides on each request, by calling `forward`."""
+    """Makes a loopback relay to an engine. `change(exchange, forward)` sees each request."""
 
     def make(url, change=lambda exchange, forward: forward()):
         parts, log = urlsplit(url), []

@@ -13,7 +13,8 @@ DATA = f"""{PEOPLE}
 :Author rdfs:subClassOf :Person ; rdfs:label "Author"@en, "Autora"@es .
 :Person rdfs:subClassOf :Agent .
 :ada a :Author, :Person ; rdfs:label "Ada"@en ; :wrote :notes ; :in :town ; :alive false ; :height 1.6543210987e0 ;
-    :home [ a :Place ; :street "St James's \\"Sq\\"\\n\\t\\\\ é😀" ; :near [ :name "Park" ] ] ; :likes (:tea 2 [ :n 3 ]) .
+    :home [ a :Place ; :street "St James's \\"Sq\\"\\n\\t\\\\ é😀" ; :near [ :name "Park" ] ] ;
+    :likes (:tea 2 [ :n 3 ]) .
 :town a :Place .
 :books {{ :charles :wrote :notes ; a :Author . :notes a :Book ; :year "1843"^^xsd:gYear . :año :p :x }}
 """
@@ -50,6 +51,7 @@ UNORDERED = [
     "SELECT ?age { ?s :age ?age }",
     "SELECT ?s ?book { ?s a :Person OPTIONAL { ?s :wrote ?book } }",
     "SELECT ?street { :ada :home [ :street ?street ] }",
+    "SELECT ?s { GRAPH :books { ?s :wrote ?o } }",
     "SELECT ?s FROM :books { ?s :wrote ?o }",
     "SELECT ?s { ?s :age ?n } VALUES ?n { 0 1 2 3 4 5 }",
     "SELECT ?c { :Author rdfs:subClassOf+ ?c }",

@@ -23,7 +23,11 @@ GENID = "urn:ontoloom:genid:"
 """With its label after it, the IRI that stands for a blank node of a store in an engine."""
 _MARK = "urn:ontoloom:datatype:"
 _PIECES = re.compile(r'"(?:[^"\\]|\\.)*"(?:\^\^<[^<> ]*>|@[\w-]+)?|<[^<> ]*>|_:\S+')
-_VIRTUOSO_GRAPHS = ("http://www.openlinksw.com/schemas/virtrdf#", "http://localuriqaserver/sparql", "http://www.w3.org/ns/ldp#")
+_VIRTUOSO_GRAPHS = (
+    "http://www.openlinksw.com/schemas/virtrdf#",
+    "http://localuriqaserver/sparql",
+    "http://www.w3.org/ns/ldp#",
+)
 _WKT = "http://www.opengis.net/ont/geosparql#wktLiteral"
 _GEOMETRY = "http://www.openlinksw.com/schemas/virtrdf#Geometry"
 

@@ -78,12 +78,19 @@ class Endpoint:
         # Virtuoso finds nothing of a blank node that is listed alone.
         return (" ".join(block + [SYSTEM.nothing] * (len(block) == 1 and "<nodeID:" in block[0])) for block in blocks)
 
-    def update(self, text: str, *, union: bool = False, bulk: bool = False) -> None:
-        """Send an update that is already in the engine's dialect. One in `bulk` moves whole graphs, however slowly."""
-        prologue = self.dialect.bulk_prologue * bulk
-        seconds = max(self.settings.timeout, _BULK_SECONDS * bulk)
+    def update(self, text: str, *, union: bool = False) -> None:
+        """Send an update that is already in the engine's dialect."""
         no_return()
-        self._updates.send(prologue + text, seconds, self._union(update=True) if union else ())
+        self._updates.send(text, self.settings.timeout, self._union(update=True) if union else ())
+
+    def manage(self, operations: list[str], *, large: bool = True) -> None:
+        """Move or drop whole graphs, however slowly; in one transaction, unless they are too large for the engine's."""
+        if prologue := self.dialect.bulk_prologue * large:
+            requests = [prologue + operation for operation in operations]
+        else:
+            requests = [" ;\n".join(operations)]
+        for request in requests:
+            self._updates.send(request, max(self.settings.timeout, _BULK_SECONDS))
 
     def adapted(self, query: Query) -> Query:
         """A query as the engine is sent it."""

@@ -120,7 +120,7 @@ class Pusher:
         graphs = tuple(sorted({*self._record.graphs, *now}))
         self._save(reached=Edition(key=None), heading=None, abandoned=(), graphs=graphs)  # no history has this key
         for graph in graphs:
-            self._endpoint.update(f"DROP SILENT {writing.target(graph)}", bulk=True)
+            self._endpoint.manage([f"DROP SILENT {writing.target(graph)}"])
         self._save(reached=Edition(), held=None)
 
     def _advance(self, edition: Edition, outcome: Pushed) -> Pushed:

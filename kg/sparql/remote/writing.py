@@ -16,6 +16,7 @@ from kg.store.terms import SYSTEM, UNNAMED, Term
 Progress: TypeAlias = Callable[[str, int, int], None]
 
 _BYTES_A_REQUEST = 1_500_000
+_MOST_MOVED_AT_ONCE = 200_000  # on an engine that limits the size of a transaction
 
 
 def spelled(dialect: Dialect, quads: pl.DataFrame, *, keep_blank: bool = False) -> pl.DataFrame:
@@ -83,10 +84,10 @@ def load(endpoint: Endpoint, quads: pl.DataFrame, replaced: Term | None, progres
             if progress:
                 progress("sending", done, quads.height)
         moves = [f"ADD GRAPH {staged} TO {target(graph)}" for graph, staged in staging.items()]
-        endpoint.update(" ;\n".join([*opening, *moves, *cleaning]), bulk=True)
+        endpoint.manage([*opening, *moves, *cleaning], large=quads.height > _MOST_MOVED_AT_ONCE)
     except BaseException as error:
         try:
-            endpoint.update(" ;\n".join(cleaning), bulk=True)
+            endpoint.manage(cleaning)
         except KgError:
             if done and isinstance(error, KgError):
                 error.args = (f"{error}; drop the graphs named {SYSTEM}{stem}:… that were left there",)
