@@ -43,11 +43,13 @@ for queries in json.loads(sys.argv[2]):
     print(statistics.median(map(seconds, queries)))
 """
 _NETWORKX = """
-import sys, time, networkx as nx, numpy as np
+import os, signal, sys, time, networkx as nx, numpy as np
 network = nx.Graph(np.load(sys.argv[1]).tolist())
+signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
+signal.alarm(int(sys.argv[2]))
 start = time.perf_counter()
-if len(sys.argv) > 2:
-    nx.pagerank(network, personalization={int(sys.argv[2]): 1})
+if len(sys.argv) > 3:
+    nx.pagerank(network, personalization={int(sys.argv[3]): 1})
 else:
     nx.community.louvain_communities(network, seed=1)
 print(time.perf_counter() - start)
@@ -79,6 +81,7 @@ def _measure(bench: Bench, name: str, source: Path, *, large: bool) -> None:
         queries = [list(map(_scan, SEARCHES)), [_filter_query(words, paths) for words, paths in SEARCHES.items()]]
         folder = bench.scratch / "oxigraph" if large else ""
         timed = bench.process(sys.executable, "-c", _OXIGRAPH, source, json.dumps(queries), folder, timeout=3600)
+        assert not timed.stopped, "Oxigraph did not finish"
         blind, informed = (Run(float(line)) for line in timed.stdout.split())
         job = f"{name}: warm three-keyword search, median of five"
         bench.row(job, ours, "FILTER(CONTAINS) over all literals on Oxigraph", blind, target=10)
@@ -92,18 +95,19 @@ def _measure(bench: Bench, name: str, source: Path, *, large: bool) -> None:
         left, right = atlas.links.matrix.nonzero()
         np.save(edges, np.column_stack([left, right])[left < right])
         ours = bench.clock(partial(graph.related, KARSH))
-        theirs = _peer(bench, _NETWORKX, edges, atlas.id(KARSH))
+        theirs = _networkx(bench, edges, 300, atlas.id(KARSH))
         bench.row(f"{name}: warm related resources", ours, "networkx personalised PageRank", theirs, target=20)
         ours = bench.clock(lambda: themes(Atlas(atlas.snapshot), Preferences(), limit=20), repeat=1)
-        theirs = _peer(bench, _NETWORKX, edges, timeout=900 if large else 120)
+        theirs = _networkx(bench, edges, 300 if large else 60)
         bench.row(f"{name}: themes, from the link graph", ours, "networkx Louvain", theirs, target=10)
     shutil.rmtree(store)
 
 
-def _peer(bench: Bench, script: str, *arguments: object, timeout: float = 900) -> Run:
-    """The time that a script reports for its job, which leaves out its loading."""
-    done = bench.process(sys.executable, "-c", script, *arguments, timeout=timeout)
-    return done if done.stopped else Run(float(done.stdout))
+def _networkx(bench: Bench, edges: Path, seconds: int, *origin: int) -> Run:
+    """The time of networkx's job without its loading. It is stopped after `seconds`."""
+    done = bench.process(sys.executable, "-c", _NETWORKX, edges, seconds, *origin)
+    assert not done.stopped, "networkx did not finish loading"
+    return Run(float(done.stdout)) if done.stdout else Run(seconds, stopped=True)
 
 
 def _scan(words: str) -> str:
