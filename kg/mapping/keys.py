@@ -22,6 +22,9 @@ _SHEET_TYPES = {"text": None, "datetime": XSD.dateTime}
 _NUMBER_OR_DATE = r"^[-+]?[0-9][-0-9.,/: TeE+]*$"
 _WHOLE = r"^(0|[1-9][0-9]*)(\.0)?$"
 _DIGIT_CODES = {"phone", "telephone", "tel", "fax", "zip", "zipcode", "postcode", "postal", "isbn", "iban"}
+_DATE_WORDS = {"date", "fecha", "datum"}
+# A spreadsheet's day numbers from 1954 to 2064, and YYYYMMDD.
+_DATES_IN_DIGITS = r"^[2-5][0-9]{4}$", r"^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])$"
 _COVER_SHEETS = {"readme", "notes", "about", "info", "information", "cover", "instructions", "contents", "help"}
 _DIMENSIONS = 6  # the leading columns that a key of several is sought among
 
@@ -157,6 +160,9 @@ def _datatype(table: Table, name: str) -> Term | None:
         kind = sheets.kind(table.cells(name), name, table.spelling.decimal)
         if kind in ("double", "decimal") and _names_key(name):
             return None  # 12E3 and 1.10 are codes here
+        is_dated = kind == "integer" and not _DATE_WORDS.isdisjoint(words(name)) and not _names_key(name)
+        if is_dated and any(column.text.str.contains(spelling).all() for spelling in _DATES_IN_DIGITS):
+            return XSD.date
         return _SHEET_TYPES.get(kind, XSD[kind])
     if column.text.null_count() == len(column.text):
         return None

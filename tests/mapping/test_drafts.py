@@ -286,3 +286,9 @@ def test_dates_in_json_may_be_spelled_as_in_sheets(mapped):
     assert '<t/1> <born> "1990-04-23"^^<date>' in mapped({"t.json": '[{"id": 1, "born": "23 Apr 1990"}]'})
     with pytest.raises(InputError, match=r"column 'born'.*ambiguous"):
         mapped({"t.json": '[{"id": 1, "born": "01/02/1990"}]'})
+
+
+@pytest.mark.parametrize("day", ["45688", "20250131"])
+def test_digits_are_a_date_where_the_heading_says_so(mapped, day):
+    found = mapped({"t.csv": f"id,Due date,people\n1,{day},{day}\n"})
+    assert {'<t/1> <due_date> "2025-01-31"^^<date>', f'<t/1> <people> "{day}"^^<integer>'} <= found
