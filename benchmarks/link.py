@@ -33,9 +33,9 @@ def oaklib_command(bench: Bench, ontology: Path, texts: Path) -> list[str]:
 
 def run(bench: Bench) -> None:
     linking = bench.data / "linking"
-    for name in ("cl", "uberon") if bench.large else ("cl",):
+    for name in ("cl", "uberon"):
         ontology, articles = linking / f"craft-{name}.obo.gz", unzipped(bench, linking / f"craft-{name}.jsonl.gz")
-        theirs = bench.process(*oaklib_command(bench, ontology, articles), timeout=900 if bench.large else 60)
+        theirs = bench.process(*oaklib_command(bench, ontology, articles), timeout=900 if bench.large else 45)
         ours = bench.kg("link", articles, "--data", bench.scratch / ontology.stem, "--json", repeat=3)
         bench.row(f"Link 67 CRAFT articles, from the {name.upper()} file", ours, "oaklib", theirs, target=10)
     _places(bench, linking)

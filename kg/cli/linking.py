@@ -61,7 +61,7 @@ def link(
     negation: Annotated[bool, typer.Option("--negation", help="Mark mentions present, absent or uncertain.")] = False,
     unknown: Annotated[
         bool | None,
-        typer.Option(help="Give capitalised names that the graph lacks. Default: if the graph has proper names."),
+        typer.Option(help="Give capitalised names that the graph lacks. Default: if 5% of its names are proper."),
     ] = None,
     min_score: Annotated[float, typer.Option(metavar="X", help="Treat a link that scores less as unknown.")] = 0.0,
     lang: Annotated[str | None, typer.Option(metavar="en|es", help="The language. Default: guessed.")] = None,

@@ -1,5 +1,6 @@
 """The mentions that a document brings along: spans to link, or gold links to learn from and score against."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -23,7 +24,8 @@ def given_mentions(document: Document) -> list[Given]:
         if isinstance(item, list | tuple):
             item = dict(zip(Given._fields, item, strict=False))
         start, end, iri = (item.get(name) if isinstance(item, Mapping) else None for name in Given._fields)
-        if type(start) is not int or type(end) is not int or not 0 <= start < end <= len(document.text):
+        start, end = _offset(start), _offset(end)
+        if not 0 <= start < end <= len(document.text):
             raise InputError(
                 f'{document.id}: mention {number} needs whole numbers "start" and "end" with '
                 f"0 <= start < end <= {len(document.text)}, the length of the text in characters"
@@ -32,3 +34,9 @@ def given_mentions(document: Document) -> list[Given]:
             raise InputError(f'{document.id}: the "iri" of mention {number} must be a string or null')
         found.append(Given(start, end, iri if iri and iri != "NIL" else None))
     return found
+
+
+def _offset(value: object) -> int:
+    """12, 12.0 or "12", as tables export them; -1 for anything else."""
+    whole = re.fullmatch(r"\s*([0-9]{1,12})(\.0*)?\s*", str(value))
+    return int(whole[1]) if whole else -1

@@ -84,3 +84,8 @@ def test_a_contributor_does_not_make_an_ontology_report_unknown_names():
     classes = "".join(f':c{n} a owl:Class ; rdfs:label "finding {n}" .' for n in range(40))
     graph.load(data=PREFIXES + classes + ':me a :Curator ; rdfs:label "Ada Quill" .', format="ttl")
     assert links(graph, "In Tolvane, Ada Quill saw finding 7.") == [("Ada Quill", "me"), ("finding 7", "c7")]
+
+
+def test_offsets_as_tables_export_them(names):
+    document = {"text": "We use C++.", "mentions": [{"start": 7.0, "end": "10"}]}
+    assert links(names, document, given_spans=True) == [("C++", "cpp")]

@@ -8,6 +8,7 @@ import pytest
 
 from kg import InputError, KnowledgeGraph
 from kg.link.matching.deciding import assigned
+from kg.link.matching.pairs import read_pairs
 
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstv" for vowel in "aeiou"]
 
@@ -148,3 +149,25 @@ def test_a_sheet_that_holds_no_pairs_is_an_error(cli, files, text):
     Path("pairs.csv").write_text(text)
     outcome = cli("match", "l.ttl", "r.ttl", "--train", "pairs.csv")
     assert (outcome.exit_code, "pairs.csv, row 1: expected two IRIs" in outcome.stderr) == (2, True)
+
+
+def test_short_names_that_differ_in_one_word_are_no_match(graph):
+    def named(prefix, *names):
+        return graph(" ".join(f'<urn:{prefix}:{100 + n}> rdfs:label "{name}" .' for n, name in enumerate(names)))
+
+    left = named("a", "Wei Chen", "Ana Garcia", "type 1 diabetes", "left kidney")
+    right = named("b", "Chen, Wei", "Pedro Garcia", "type 2 diabetes", "right kidney")
+    assert pairs(KnowledgeGraph().match(left, right)) == {("urn:a:100", "urn:b:100")}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "same,left,right\nno,urn:a:1,urn:b:1\n",
+        "#curie_map:\r#  a: urn:a:\rSubject ID\tPredicate ID\tObject ID\tPredicate Modifier\r"
+        "a:1\towl:sameAs\t<urn:b:1>\tNot\r",
+    ],
+)
+def test_pairs_in_other_layouts(tmp_path, text):
+    (tmp_path / "pairs.tsv").write_text(text)
+    assert read_pairs(tmp_path / "pairs.tsv", KnowledgeGraph().prefixes) == {("<urn:a:1>", "<urn:b:1>"): False}

@@ -21,6 +21,7 @@ _PRIOR = {
     "same name": 2.0,
     "same name in context": 2.0,
     "few edits": 1.0,
+    "another word": -6.0,
     "name words": 3.0,
     "name spelling": 5.0,
     "name within name": 1.5,

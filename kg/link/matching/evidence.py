@@ -16,6 +16,7 @@ Evidence = dict[str, Scores]
 
 _MOST_FIELDS = 8  # on each side, the most used ones
 _COMMON = 0.05
+_SHORT_NAME = (2, 3)  # words; in a longer one, such as a product title, one word says less
 _FIELD_SAMPLE = 2000
 _MEASURED = r"\.\d|\p{Sc}"  # a price or a measurement, where near is nearly right; not a year or an identifier
 
@@ -34,6 +35,8 @@ class Comparison:
         self._keys = self._vectors(keys(name_parts))
         self._cores = self._vectors(keys(pl.concat([name_parts, self._own_words(name_parts)])))
         self._texts = [side.labels(np.arange(len(side))).fill_null("").str.to_lowercase() for side in (left, right)]
+        labels = (texts.to_frame("text").with_row_index("row") for texts in self._texts)
+        self._label_words, self._vocabulary = Vectors.of(words(together(*labels)), self._sizes)
         in_names, in_values = words(names), words(together(left.values, right.values))
         self._name_words = self._vectors(stems(in_names)).weighted()
         self._plain_words = self._vectors(in_names)
@@ -60,9 +63,11 @@ class Comparison:
         alike = self._code_spelling.products(left, right)
         texts = self._texts[0].gather(left).to_list(), self._texts[1].gather(right).to_list()
         edits = cpdist(*texts, scorer=OSA.normalized_similarity, score_cutoff=0.7) * self._keys.both(left, right)
+        same_in_context = np.minimum(self._cores.products(left, right), 1)
         return {
             "same name": same,
-            "same name in context": np.minimum(self._cores.products(left, right), 1),
+            "same name in context": same_in_context,
+            "another word": self._another_word(left, right) * (1 - same_in_context),
             "name words": np.maximum(self._name_words.products(left, right), same),
             "name spelling": np.maximum(self._spelling.products(left, right), same),
             "few edits": np.maximum((edits - 0.7).clip(0) / 0.3, same),
@@ -100,6 +105,20 @@ class Comparison:
                 else f"{local_name(mine)}/{local_name(theirs)}"
             )
             found[f"similar {name}"], found[f"different {name}"] = agreement, both * (1 - agreement)
+        return found
+
+    def _another_word(self, left: Rows, right: Rows) -> Scores:
+        """Marks the short names that are the same but for one unlike word: "left kidney" and "right kidney"."""
+        vectors, found = self._label_words, np.zeros(len(left), np.float32)
+        mine, theirs = vectors.sizes(left, right)
+        at = np.flatnonzero((mine == theirs) & np.isin(mine, _SHORT_NAME) & (vectors.products(left, right) == mine - 1))
+        difference = vectors.left[left[at]] - vectors.right[right[at]]
+        ours, others = (self._vocabulary.gather(difference.indices[difference.data == sign]) for sign in (1, -1))
+        pairs = pl.DataFrame({"a": ours, "b": others})
+        a, b = pl.col("a"), pl.col("b")
+        numbers = a.str.contains(r"^\d+$") & b.str.contains(r"^\d+$")
+        unlike = pl.lit(pl.Series(cpdist(ours.to_list(), others.to_list(), scorer=OSA.normalized_similarity) < 0.5))
+        found[at] = pairs.select(numbers | unlike & (a.str.head(1) != b.str.head(1))).to_series()
         return found
 
     def _own_words(self, parts: pl.DataFrame) -> pl.DataFrame:

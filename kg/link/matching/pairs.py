@@ -20,14 +20,16 @@ def read_pairs(path: Path, prefixes: Prefixes) -> dict[tuple[Term, Term], bool]:
     """Whether each pair is one thing, from SSSOM/TSV, or from two columns of IRIs and perhaps one of yes and no."""
 
     def starts_the_table(cells: Sequence[str | None]) -> bool:
-        return "subject_id" in cells or sum(bool(_NAME.fullmatch((cell or "").strip())) for cell in cells) >= 2
+        return "subject_id" in map(_column, cells) or sum(map(_is_name, cells)) >= 2
 
     sheet = read_sheet(path, is_header=starts_the_table)
     rows = list(zip(sheet.rows, sheet.frame.rows(), strict=True))
-    if "subject_id" in sheet.headers:
-        declared = (Binding(a.decode(), b.decode(), path.name) for a, b in _CURIE_MAP.findall(path.read_bytes()))
+    headers = list(map(_column, sheet.headers))
+    if "subject_id" in headers:
+        text = b"\n".join(path.read_bytes().splitlines())
+        declared = (Binding(a.decode(), b.decode(), path.name) for a, b in _CURIE_MAP.findall(text))
         prefixes = Prefixes(declared)
-        records = [(line, dict(zip(sheet.headers, row, strict=True))) for line, row in rows]
+        records = [(line, dict(zip(headers, row, strict=True))) for line, row in rows]
         rows = [
             (line, (row["subject_id"], row.get("object_id"), row.get("predicate_modifier")))
             for line, row in records
@@ -37,6 +39,8 @@ def read_pairs(path: Path, prefixes: Prefixes) -> dict[tuple[Term, Term], bool]:
         rows.insert(0, (min(sheet.rows, default=2) - 1, tuple(sheet.headers)))
     pairs = {}
     for line, cells in rows:
+        if (cells[0] or "").strip().lower() in _VERDICTS and len(cells) > 2:
+            cells = (cells[1], cells[2], cells[0])
         left, right, said = (*cells, None, None)[:3]
         verdict = (said or "yes").strip().lower()
         try:
@@ -46,3 +50,11 @@ def read_pairs(path: Path, prefixes: Prefixes) -> dict[tuple[Term, Term], bool]:
         except InputError as error:
             raise InputError(f"{path.name}, row {line}: {error}") from None
     return pairs
+
+
+def _column(header: str | None) -> str:
+    return re.sub(r"[\s-]+", "_", (header or "").strip().lower())
+
+
+def _is_name(cell: str | None) -> bool:
+    return bool(_NAME.fullmatch((cell or "").strip()))
