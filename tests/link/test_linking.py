@@ -129,7 +129,7 @@ def test_given_spans_are_all_answered(places):
     assert [name for _, name in links(places, document, given_spans=True)] == ["mobile", "marseille", "louis", None]
 
 
-@pytest.mark.parametrize("mentions", [None, [{"start": 3, "end": 99}], [{"start": "0", "end": 2}], [[2, 1]], [7]])
+@pytest.mark.parametrize("mentions", [None, [{"start": 3, "end": 99}], [{"start": "first", "end": 2}], [[2, 1]], [7]])
 def test_a_bad_document_does_not_lose_the_others(places, mentions):
     errors = []
     documents = [{"id": "bad", "text": "Paris", "mentions": mentions}, annotated("Paris", ("Paris", None))]

@@ -16,6 +16,7 @@ Evidence = dict[str, Scores]
 
 _MOST_FIELDS = 8  # on each side, the most used ones
 _COMMON = 0.05
+_FEWEST_NAMES = 60  # among fewer, one or two uses would make a word common
 _SHORT_NAME = (2, 3)  # words; in a longer one, such as a product title, one word says less
 _FIELD_SAMPLE = 2000
 _MEASURED = r"\.\d|\p{Sc}"  # a price or a measurement, where near is nearly right; not a year or an identifier
@@ -131,7 +132,7 @@ class Comparison:
             own, links = parts.filter(side=side), records.links.tocoo()
             edges = pl.DataFrame({"source": links.row, "row": links.col}).cast(pl.UInt32)
             implied.append(edges.join(own, on="row").select("side", "item", row="source"))
-        share = pl.len().over("side", "item") / pl.col("text_number").n_unique().over("side")
+        share = pl.len().over("side", "item") / pl.col("text_number").n_unique().over("side").clip(_FEWEST_NAMES)
         modifies = ~pl.col("text_number").is_last_distinct()
         own = parts.filter(~(modifies & (share > _COMMON)))
         own = own.join(pl.concat(implied), on=["side", "row", "item"], how="anti", maintain_order="left")
