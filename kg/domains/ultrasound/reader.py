@@ -20,6 +20,7 @@ from kg.domains.ultrasound.wording import find_remarks
 from kg.text.annotation import Status
 from kg.text.documents import Document
 from kg.text.negation import RuleDetector, detector
+from kg.text.tokens import tokenize
 
 
 def read_report(document: Document, rules: RuleDetector | None = None) -> Report:
@@ -31,7 +32,8 @@ def read_report(document: Document, rules: RuleDetector | None = None) -> Report
     """
     restored = Restored(document.text)
     text, rules = restored.text, rules or detector("en")
-    sections = find_sections(text)
+    tokens = tokenize(text)
+    sections = find_sections(text, tokens)
     findings: list[Finding] = []
     subject: list[Place] = []
     for section in sections:
@@ -43,7 +45,7 @@ def read_report(document: Document, rules: RuleDetector | None = None) -> Report
         document,
         tuple(restored.in_original(section) for section in sections),
         tuple(restored.in_original(finding) for finding in findings),
-        tuple(restored.in_original(remark) for remark in find_remarks(text, sections)),
+        tuple(restored.in_original(remark) for remark in find_remarks(text, tokens, sections)),
     )
 
 

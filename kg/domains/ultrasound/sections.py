@@ -31,9 +31,9 @@ class _Heading:
     kind: Concept
 
 
-def find_sections(text: str) -> list[Section]:
+def find_sections(text: str, tokens: Sequence[Token]) -> list[Section]:
     """The sections in order. Text under no heading describes the examination, unless a findings heading follows."""
-    known, tokens = vocabulary(), tokenize(text)
+    known = vocabulary()
     headings = [found for match in known.headings.find(tokens) if (found := _heading(text, tokens, match))]
     findings = known["findings section"]
     headed = any(heading.kind is findings for heading in headings)

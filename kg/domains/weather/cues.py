@@ -5,19 +5,19 @@ from kg.domains.weather.lexicon import Item
 from kg.text.language import LANGUAGES
 from kg.text.negation import detector
 from kg.text.negation.lexicon import Cue
-from kg.text.tokens import tokenize
+from kg.text.tokens import Token
 
 _MAY_JOIN = ("unknown", "filler", "of", "in", "to", "article", "sign", "that", "hedge", "negation")
 
 
-def with_cues(items: list[Item], text: str, language: str, doubt: Concept) -> list[Item]:
+def with_cues(items: list[Item], tokens: list[Token], language: str, doubt: Concept) -> list[Item]:
     """A sentence's items with each shared cue as one. `doubt` stands for a hedge that the ontology does not word.
 
     The ontology's own phrases come first: "sin cambios" and "no bajarán de" negate nothing.
     """
     if language not in LANGUAGES or all(item.role != "unknown" for item in items):
         return items
-    for match in detector().cues(tokenize(text, items[0].start, items[-1].end), language):
+    for match in detector().cues(tokens, language):
         covered = [at for at, item in enumerate(items) if item.start < match.end and match.start < item.end]
         inside = [items[at] for at in covered]
         if all(item.role != "unknown" for item in inside) or any(item.role not in _MAY_JOIN for item in inside):

@@ -23,7 +23,7 @@ from kg.errors import TooLargeError
 from kg.store.terms import Term
 from kg.text.annotation import Status
 from kg.text.documents import Document, Documents, read_documents
-from kg.text.tokens import Span
+from kg.text.tokens import Span, tokenize
 
 MAX_SENTENCE_CHARACTERS = 5_000
 # Forecasts are wrapped at any word, often in capitals, and abbreviate little: only a stop ends a sentence.
@@ -86,10 +86,10 @@ class _Reader:
         if end - start > MAX_SENTENCE_CHARACTERS:
             limit = f"{MAX_SENTENCE_CHARACTERS:,} characters"
             raise TooLargeError(f"the bulletin {self._id} has a sentence of more than {limit}")
-        items = self._known.lexicon(self._guide.language).items(self._text, start, end) if end > start else []
-        if not items:
+        if not (tokens := tokenize(self._text, start, end)):
             return []
-        items = with_cues(items, self._text, self._guide.language, self._known.concepts[WX.NotRuledOut])
+        items = self._known.lexicon(self._guide.language).items(tokens)
+        items = with_cues(items, tokens, self._guide.language, self._known.concepts[WX.NotRuledOut])
         items = NumberReader(items, self._guide, self._known.units).read()
         items = gather_places(_pauses(items), self._text, paragraph.topic)
         claims = ClaimReader(items, paragraph, self._guide, self._known).read()

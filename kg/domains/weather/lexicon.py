@@ -59,9 +59,8 @@ class Lexicon:
             meanings[" ".join(token.norm for token in tokenize(phrase) if token.norm != "-")][concept] = None
         self._matcher = PhraseMatcher((phrase, _entry(list(concepts))) for phrase, concepts in meanings.items())
 
-    def items(self, text: str, start: int, end: int) -> list[Item]:
-        """The items of `text[start:end]`, the longest phrase winning."""
-        tokens = tokenize(text, start, end)
+    def items(self, tokens: list[Token]) -> list[Item]:
+        """The items of a sentence, the longest phrase winning."""
         items: list[Item] = []
         done = 0
         for match in self._matcher.find(tokens):
