@@ -135,7 +135,7 @@ class _Draft:
         for keyword in keywords:
             variants = self.query.spellings[keyword]
             written = (text[token.start : token.end] for token in tokenize(text) if variants & set(words(token.text)))
-            spelling = next(written, "")
+            spelling = next(written, text)  # the index and the tokenizer may cut a text differently
             found.append(keyword if keyword in spelling.lower() else spelling)
         return found
 

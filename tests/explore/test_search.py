@@ -174,3 +174,11 @@ def test_a_pasted_iri_is_told_from_its_namesakes(graph):
 def test_a_name_in_place_of_an_iri_gets_suggestions(institute):
     with pytest.raises(InputError, match=r"not an IRI. Did you mean <http://example.org/rudi> \(Rudi Studer\)"):
         institute.describe("Rudi Studer")
+
+
+@pytest.mark.parametrize("name", ["name700", "Ñame700", "H2O"])
+def test_the_query_of_an_answer_filters_on_words_with_digits(graph, name):
+    names = graph(f':a rdfs:label "{name}" ; :near :b . :b rdfs:label "name5" . :c rdfs:label "other" ; :near :b .')
+    query = names.search(f"{name} name5")[0].query
+    assert ', "")' not in query
+    assert names.query(query).terms.height == 1
