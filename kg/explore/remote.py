@@ -39,7 +39,7 @@ class Explorer:
     ) -> Description:
         if not (terms.is_iri(term) or terms.is_blank(term)):
             raise InputError(f"only a resource can be described at an endpoint, not {term}")
-        name, ask = self.endpoint.dialect.spelled(term), self.endpoint.counts
+        name, ask = self.endpoint.dialect.named(term), self.endpoint.counts
         sides: dict[Direction, str] = {"out": f"{name} ?p ?v", "in": f"?v ?p {name}"}
         totals = {
             (side, p): count

@@ -1,6 +1,7 @@
 """After any writes and any failures, a push leaves the engine with what the store has."""
 
 import random
+from types import SimpleNamespace
 
 import pytest
 
@@ -148,3 +149,32 @@ def test_an_engine_that_lost_its_data_gets_it_again(engine, remote, graph, in_st
     remote.update("DROP ALL")
     assert "sent again" in store.push(engine.url).notes[0]
     in_step(store)
+
+
+def test_pulled_blank_nodes_can_be_pushed_back(engine, remote, graph):
+    remote.load(data=f"<{EX}ada> <{EX}home> [ <{EX}street> 'Square' ] .", format="ttl")
+    store = graph()
+    store.pull(engine.url, ":ada", graph=":copy")
+    store.push(engine.url)
+    assert remote.query("SELECT ?street FROM :copy { :ada :home/:street ?street }")["street"] == ["Square"]
+
+
+def test_following_pushes_each_write_and_outlasts_a_failure(started, relay, cli, tmp_path, monkeypatch):
+    def fail_second(exchange, forward):
+        if exchange.is_update and sum(one.is_update for one in log) == 2:
+            exchange.status = 502
+        else:
+            forward()
+
+    def wait(seconds):
+        if not (step := next(steps, None)):
+            raise KeyboardInterrupt
+        step()
+
+    url, log = relay(started("oxigraph").url, fail_second)
+    store = KnowledgeGraph(tmp_path / ".kg")
+    store.add((f"{EX}s", f"{EX}p", 1))
+    steps = iter([lambda: store.add((f"{EX}s", f"{EX}p", 2)), lambda: None])
+    monkeypatch.setattr("kg.cli.remote.time", SimpleNamespace(sleep=wait))
+    assert "trying again" in cli("push", url, "--follow").stderr
+    assert sorted(KnowledgeGraph(endpoint=url).query("SELECT ?n { ?s ?p ?n }")["n"]) == [1, 2]

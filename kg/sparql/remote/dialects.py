@@ -67,9 +67,13 @@ class Dialect:
         """A term as the engine is sent it."""
         if terms.is_triple(term):
             return _PIECES.sub(lambda piece: self.spelled(piece[0]), term)
+        return f"<{GENID}{term[2:]}>" if terms.is_blank(term) else term
+
+    def named(self, term: Term) -> Term:
+        """`spelled`, for a term that is to be looked for."""
         if not self.can_name(term):
             raise InputError(f"{term} is a blank node of the engine, which SPARQL gives no way to ask about")
-        return f"<{GENID}{term[2:]}>" if terms.is_blank(term) else term
+        return self.spelled(term)
 
     def unusual(self, column: pl.Series) -> pl.Series:
         """Those of some terms, besides blank nodes and triple terms, that `spelled` changes."""
@@ -85,7 +89,7 @@ class Dialect:
                 if name == "ISBLANK":
                     return Call("||", (node, Call("&&", (is_iri, stands_in))))
                 return Call("&&", (is_iri, Call("!", (stands_in,))))
-            return self.spelled(node) if isinstance(node, str) and node.startswith(("_:", "<<")) else node
+            return self.named(node) if isinstance(node, str) and node.startswith(("_:", "<<")) else node
 
         return tree.transform(node, change)
 
@@ -93,7 +97,7 @@ class Dialect:
         """The term for an object of SPARQL's JSON results."""
         kind, value = found["type"], found["value"]
         if kind == "uri":
-            return f"_:{value[len(GENID) :]}" if re.fullmatch(rf"{GENID}\w+", value) else _iri(value)
+            return f"_:{value[len(GENID) :]}" if re.fullmatch(rf"{GENID}\w([\w.-]*[\w-])?", value) else _iri(value)
         if kind == "bnode":
             return self.stem + re.sub("[^A-Za-z0-9]", lambda sign: f"_{ord(sign[0]):x}_", value)
         if kind == "triple":
@@ -239,7 +243,7 @@ def _unrounded(term: Term | None, digits: Term | None) -> Term | None:
 
 
 def _virtuoso_refuses(column: pl.Series) -> pl.Series:
-    """The literals among some terms that it rejects or mangles, or that break its index, as NaN does."""
+    """The literals among some terms that it rejects or mangles, or cannot find again, as with NaN."""
     term, text = pl.col("term"), pl.col("text")
     typed = column.filter(column.str.starts_with('"') & column.str.ends_with(">")).unique().to_frame("term")
     typed = typed.with_columns(text=columns.lexical(term), datatype=columns.datatype(term))

@@ -45,7 +45,7 @@ class RemoteUpdater:
         if dataset and (operation.dataset or operation.graph):
             raise InputError("the graphs are given twice: by USING or WITH, and beside the update")
         dialect = self.endpoint.dialect
-        values = {f"?{name.lstrip('?$')}": dialect.spelled(term) for name, term in self.params.items()}
+        values = {f"?{name.lstrip('?$')}": dialect.named(term) for name, term in self.params.items()}
 
         def filled(node: object) -> object:
             if not isinstance(node, str):

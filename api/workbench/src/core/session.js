@@ -6,6 +6,7 @@ export const session = createStore({
   token: "",
   public_reads: true,
   read_only: false,
+  remote: false,
   prefixes: {},
   language: localStorage.getItem("language") ?? navigator.language,
   theme: localStorage.getItem("theme") ?? "system",

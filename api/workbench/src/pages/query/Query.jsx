@@ -5,6 +5,7 @@ import { get, post, write } from "../../core/api.js";
 import { capitalised, counted } from "../../core/format.js";
 import { useAction, useDraft, useLoad, useSettled } from "../../core/hooks.js";
 import { address, go } from "../../core/router.js";
+import { session } from "../../core/session.js";
 import { Button, Card, Checkbox, CopyButton, Field, Form, Heading, Input } from "../../parts/basics.jsx";
 import { Dialog } from "../../parts/Dialog.jsx";
 import { Loaded, Notice } from "../../parts/states.jsx";
@@ -156,7 +157,9 @@ function Workspace({ queries, params }) {
       {params.has("name") && !named && <Notice tone="bad">There is no query named {params.get("name")}.</Notice>}
       {updated && (
         <Notice tone="good">
-          {updated.added + updated.removed ? (
+          {updated.endpoint ? (
+            `${updated.endpoint} applied the update.`
+          ) : updated.added + updated.removed ? (
             <>
               <a href={address("/history", { revision: updated.revision })}>Revision {updated.revision}</a> added{" "}
               {counted(updated.added, "triple")} and removed {counted(updated.removed, "triple")}.
@@ -182,7 +185,11 @@ function Workspace({ queries, params }) {
           onClose={() => setConfirming(false)}
           act={async () => setUpdated(await write("/api/update", { update: text }))}
         >
-          <p class="muted">The update becomes one revision, which you can revert from the history.</p>
+          <p class="muted">
+            {session.value.remote
+              ? "The update goes to another engine, and cannot be reverted from here."
+              : "The update becomes one revision, which you can revert from the history."}
+          </p>
         </Dialog>
       )}
     </>

@@ -105,7 +105,9 @@ function Described({ found, place, params }) {
   const term = termOf(found.iri);
   const iri = asParameter(term);
   const label = useLabel(term, found.label);
-  const validation = useLoad((signal) => get("/api/validate/resource", inLanguage({ iri: term }), signal));
+  const validation = useLoad(
+    !session.value.remote && ((signal) => get("/api/validate/resource", inLanguage({ iri: term }), signal)),
+  );
   const violations = validation.data ?? [];
   const saving = useAction((format) =>
     download(`${localName(found.iri)}.${format}`, address("/resource", { iri, format })),
@@ -127,7 +129,7 @@ function Described({ found, place, params }) {
           ["Graph", changed({ view: "graph" }), drawn],
         ]}
       />
-      {!isBlank(term) && !session.value.read_only && (
+      {!isBlank(term) && !session.value.read_only && !session.value.remote && (
         <Button icon={Pencil} href={address("/ontologies/edit", { iri })}>
           Edit
         </Button>
@@ -215,7 +217,7 @@ function Described({ found, place, params }) {
                 <Lineage place={place} label={label} iri={iri} />
               </Card>
             )}
-            <Related term={term} />
+            {!session.value.remote && <Related term={term} />}
           </aside>
         </div>
       )}
