@@ -6,6 +6,7 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 from starlette.types import Receive, Scope, Send
 
 from kg.settings import MEGABYTE
@@ -16,7 +17,8 @@ from ..negotiation import documents
 router = APIRouter(tags=["Assistants"])
 
 _MESSAGE = {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}
-_ANSWERS = documents("application/json") | {
+_ANSWERS: dict[int | str, dict[str, Any]] = {
+    **documents("application/json"),
     202: {"description": "The message was a notification."},
     "4XX": {"description": "A JSON-RPC error, or a refusal.", "content": _MESSAGE["content"], "model": None},
 }
@@ -63,6 +65,8 @@ class _Exchange(Response):
 @router.post("/mcp", response_class=Response, responses=_ANSWERS, openapi_extra={"requestBody": _MESSAGE})
 async def mcp(request: Request) -> Response:
     """The graph as tools for an assistant: a JSON-RPC message of the Model Context Protocol (streamable HTTP)."""
+    if not request.headers.get("content-type", "").lower().startswith("application/json"):
+        raise HTTPException(415, "the Content-Type must be application/json")
     await run_in_threadpool(import_module, "..mcp.server", __package__)  # slow, so neither at start nor on the loop
     server = service(request)
     return _Exchange(server, server.has_token(request.headers.get("authorization", "")))

@@ -64,6 +64,9 @@ def test_every_parameter_body_and_answer_is_typed(app):
 def test_generated_requests_meet_no_server_error(serve, tmp_path):
     with KnowledgeGraph(tmp_path / ".kg") as knowledge:
         knowledge.load(data=DATA, format="ttl")
+    # 503 is the described answer to a request that sets itself a time limit which it cannot meet.
+    allowed = '[checks.not_a_server_error]\nexpected-statuses = ["2xx", "3xx", "4xx", "503"]'
+    (tmp_path / "schemathesis.toml").write_text(allowed)
     with serve(tmp_path) as server:
         options = {
             "--header": "Authorization: Bearer secret",

@@ -85,6 +85,8 @@ def test_validation_opens_down_to_the_resource(visit, gallery):
 
 def test_an_inconsistency_shows_its_causes(visit, gallery):
     tab = visit(gallery, "/quality/reasoning")
-    tab.shows("The profile gives", "Inconsistent", "Work disjointWith Person", "Automaton type Person", "Automaton type Work")
+    tab.shows(
+        "The profile gives", "Inconsistent", "Work disjointWith Person", "Automaton type Person", "Automaton type Work"
+    )
     tab.get_by_role("link", name="inferred triples").click()
     expect(tab.card("Results")).to_contain_text("Work")
