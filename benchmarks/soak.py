@@ -2,6 +2,7 @@
 
 Answers about the university graph must equal those of Oxigraph's server, taken beforehand. The writer moves money
 between accounts, so a reader must see the same total each time, and every move acknowledged before it asked.
+The server starts its workers one at a time, so on a busy machine only the long run shows whether its memory is level.
 """
 
 import json
