@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# Installing also bundles the workbench.
+SOURCES := pyproject.toml api/workbench/package-lock.json $(shell find api/workbench/src -type f)
 
 .PHONY: serve test lint benchmark clean
 
@@ -27,12 +29,12 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 # Only `kg requirements` needs the spaCy model, so the server starts without it.
-$(VENV)/.installed: pyproject.toml | $(BIN)/python
+$(VENV)/.installed: $(SOURCES) | $(BIN)/python
 	$(BIN)/python -m pip install -q -e '.[requirements]'
 	-$(BIN)/python scripts/install_spacy_model.py
 	touch $@
 
-$(VENV)/.developing: pyproject.toml | $(BIN)/python
+$(VENV)/.developing: $(SOURCES) | $(BIN)/python
 	$(BIN)/python -m pip install -q -e '.[dev]'
 	-$(BIN)/python scripts/install_spacy_model.py
 	touch $@ $(VENV)/.installed
