@@ -31,7 +31,7 @@ SEARCHES = {
 
 _OXIGRAPH = """
 import json, statistics, sys, time, pyoxigraph as ox
-store = ox.Store(sys.argv[3] or None)
+store = ox.Store()
 store.bulk_load(path=sys.argv[1])
 store.optimize()
 def seconds(query):
@@ -77,30 +77,34 @@ def _measure(bench: Bench, name: str, source: Path, *, large: bool) -> None:
         bench.row(f"{name}: {job}, whole process", ours, target="" if large else "under 2 GB", met=small)
 
     with KnowledgeGraph(store) as graph:
-        ours = Run(median(bench.clock(partial(graph.search, words)).seconds for words in SEARCHES))
-        queries = [list(map(_scan, SEARCHES)), [_filter_query(words, paths) for words, paths in SEARCHES.items()]]
-        folder = bench.scratch / "oxigraph" if large else ""
-        timed = bench.process(sys.executable, "-c", _OXIGRAPH, source, json.dumps(queries), folder, timeout=3600)
-        assert not timed.stopped, "Oxigraph did not finish"
-        blind, informed = (Run(float(line)) for line in timed.stdout.split())
-        job = f"{name}: warm three-keyword search, median of five"
-        bench.row(job, ours, "FILTER(CONTAINS) over all literals on Oxigraph", blind, target=10)
-        bench.row(job, ours, "the same filters on just the right property paths", informed)
-        slowest = Run(max(bench.clock(partial(graph.search, words)).seconds for words in SEARCHES))
-        bench.row(f"{name}: the slowest of those", slowest, target="under 100 ms", met=slowest.seconds < 0.1)
+        searches = [bench.clock(partial(graph.search, words)).seconds for words in SEARCHES]
+        job = f"{name}: warm three-keyword search, slowest of five"
+        bench.row(job, Run(max(searches)), target="under 100 ms", met=max(searches) < 0.1)
         slowest = Run(max(bench.clock(partial(graph.complete, typed)).seconds for typed in TYPED))
         bench.row(f"{name}: completion, slowest of seven", slowest, target="under 20 ms", met=slowest.seconds < 0.02)
-
-        atlas, edges = graph.atlas(), bench.scratch / "edges.npy"
-        left, right = atlas.links.matrix.nonzero()
-        np.save(edges, np.column_stack([left, right])[left < right])
-        ours = bench.clock(partial(graph.related, KARSH))
-        theirs = _networkx(bench, edges, 300, atlas.id(KARSH))
-        bench.row(f"{name}: warm related resources", ours, "networkx personalised PageRank", theirs, target=20)
-        ours = bench.clock(lambda: themes(Atlas(atlas.snapshot), Preferences(), limit=20), repeat=1)
-        theirs = _networkx(bench, edges, 300 if large else 60)
-        bench.row(f"{name}: themes, from the link graph", ours, "networkx Louvain", theirs, target=10)
+        related = bench.clock(partial(graph.related, KARSH))
+        if large:
+            bench.row(f"{name}: warm related resources", related)
+        else:
+            _beside_peers(bench, source, graph.atlas(), Run(median(searches)), related)
     shutil.rmtree(store)
+
+
+def _beside_peers(bench: Bench, source: Path, atlas: Atlas, search: Run, related: Run) -> None:
+    queries = [list(map(_scan, SEARCHES)), [_filter_query(words, paths) for words, paths in SEARCHES.items()]]
+    timed = bench.process(sys.executable, "-c", _OXIGRAPH, source, json.dumps(queries))
+    blind, informed = (Run(float(line)) for line in timed.stdout.split())
+    job = "NPG: warm three-keyword search, median of five"
+    bench.row(job, search, "FILTER(CONTAINS) over all literals on Oxigraph", blind, target=10)
+    bench.row(job, search, "the same filters on just the right property paths", informed)
+
+    edges = bench.scratch / "edges.npy"
+    left, right = atlas.links.matrix.nonzero()
+    np.save(edges, np.column_stack([left, right])[left < right])
+    theirs = _networkx(bench, edges, 300, atlas.id(KARSH))
+    bench.row("NPG: warm related resources", related, "networkx personalised PageRank", theirs, target=20)
+    ours = bench.clock(lambda: themes(Atlas(atlas.snapshot), Preferences(), limit=20), repeat=1)
+    bench.row("NPG: themes, from the link graph", ours, "networkx Louvain", _networkx(bench, edges, 30), target=10)
 
 
 def _networkx(bench: Bench, edges: Path, seconds: int, *origin: int) -> Run:

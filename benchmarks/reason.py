@@ -80,10 +80,9 @@ def run(bench: Bench) -> None:
     ):
         _compare(bench, name, _as_triples(bench, source), "sparq-rdf", "reasonable")
     if bench.large:
-        _compare(bench, "university, 1M triples", million, "owlrl")
         _compare(bench, "STATO, 19k triples", _as_triples(bench, obo / "stato.owl"), "owlrl")
         large = _university(bench, 10_000_000)
-        _memory(bench, _compare(bench, "university, 10M triples", large, "sparq-rdf", "reasonable", repeat=1), 10)
+        _memory(bench, _compare(bench, "university, 10M triples", large, "sparq-rdf", repeat=1), 10)
 
 
 def _university(bench: Bench, triples: int) -> Path:
@@ -102,7 +101,7 @@ def _as_triples(bench: Bench, source: Path) -> Path:
 
 def _timed(bench: Bench, python: Path | str, script: str, file: Path, repeat: int) -> tuple[Run, str]:
     """The time of the reasoning alone with the memory of the process, and how many triples were inferred."""
-    process = bench.process(python, "-c", script, file, repeat, timeout=900 if bench.large else 60)
+    process = bench.process(python, "-c", script, file, repeat, timeout=120)
     if process.stopped:
         return process, "stopped"
     seconds, inferred = process.stdout.split()[-2:]

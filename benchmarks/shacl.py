@@ -101,9 +101,10 @@ def _compare(bench: Bench, job: str, data: Path, shapes: Path, *, targets: bool,
     job = f"{job} ({len(ours.stdout.splitlines()):,} results)"
     for name in PEERS if bench.large or every_peer else [FASTEST]:
         script = f"import sys; data, shapes = sys.argv[1:]; {PEERS[name]}"
+        patience = max(15, 1.2 * TARGETS.get(name, 1) * ours.seconds if targets else 0)
         try:
             theirs = bench.process(
-                bench.peer(name), "-c", script, data, shapes, timeout=300, repeat=3 if name == FASTEST else 1
+                bench.peer(name), "-c", script, data, shapes, timeout=patience, repeat=3 if name == FASTEST else 1
             )
         except RuntimeError as error:
             bench.row(
