@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -134,11 +133,16 @@ def _scored(results: Iterable[LinkedDocument]) -> Iterator[LinkedDocument]:
     """Pass the results on, and afterwards tell the scores if the documents had gold links."""
     from kg.link.evaluation import Scorer
 
-    scorer = Scorer()
+    scorer, problem, unscored = Scorer(), None, 0
     for linked in results:
-        with suppress(InputError):  # no gold mentions here
-            scorer.add(linked)
+        try:
+            if isinstance(linked.document.fields.get("mentions"), list):
+                scorer.add(linked)
+        except InputError as error:
+            problem, unscored = problem or error, unscored + 1
         yield linked
+    if problem:
+        note(f"not scored: {problem}" + (f" (and {unscored - 1:,} more)" if unscored > 1 else ""))
     if scorer.has_gold:
         note(str(scorer.scores()))
 

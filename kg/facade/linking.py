@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from kg.link.evaluation import Scores
     from kg.link.linker import Linker
     from kg.link.results import LinkedDocument
-    from kg.text.documents import Documents, OnError
+    from kg.text.documents import Document, Documents, OnError
 
 
 class LinkOptions(TypedDict, total=False):
@@ -66,7 +66,6 @@ class Linking(Core):
         """
         from kg.explore.atlas import Atlas
         from kg.link.linker import Linker
-        from kg.link.nif import read_annotated
         from kg.link.options import Measure, Method, Options, chosen
         from kg.text.language import checked_language
 
@@ -86,7 +85,7 @@ class Linking(Core):
             min_score=min_score,
         )
         linker = Linker(Atlas.of(self.snapshot(), self.store.cache_dir), options)
-        return linker if train is None else linker.learn(read_annotated(train))
+        return linker if train is None else linker.learn(self._annotated(train))
 
     def link(self, docs: Documents, **options: Unpack[LinkOptions]) -> list[LinkedDocument]:
         """Find the graph's entities in documents. A `str` is the text itself, and a `Path` a file or folder.
@@ -108,9 +107,8 @@ class Linking(Core):
         A batch that takes more than a few seconds is shared among `processes`, by default one for each core.
         """
         from kg.link.batches import link_all
-        from kg.link.nif import read_annotated
 
-        return link_all(self.linker(**options), read_annotated(docs, on_error), on_error, processes)
+        return link_all(self.linker(**options), self._annotated(docs, on_error), on_error, processes)
 
     def evaluate_link(self, docs: Documents, **options: Unpack[LinkOptions]) -> Scores:
         """Link documents that have gold `mentions`, and score the links against those."""
@@ -124,3 +122,10 @@ class Linking(Core):
 
         with self.transaction("Save links") as transaction:
             save(transaction, list(results))
+
+    def _annotated(self, docs: Documents, on_error: OnError | None = None) -> Iterator[Document]:
+        from kg.link.given import with_full_iris
+        from kg.link.nif import read_annotated
+
+        prefixes, snapshot = self.prefixes, self.snapshot()
+        return (with_full_iris(document, prefixes, snapshot) for document in read_annotated(docs, on_error))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kg.errors import InputError
-from kg.link.given import given_mentions
+from kg.link.given import gold_mentions
 from kg.link.results import LinkedDocument
 from kg.text.measures import Counts, f1_interval
 
@@ -57,7 +57,7 @@ class Scorer:
         return any(counts.correct + counts.missed for counts in self._links)
 
     def add(self, linked: LinkedDocument) -> None:
-        gold = set(given_mentions(linked.document))
+        gold = set(gold_mentions(linked.document))
         wanted = {tuple(mention) for mention in gold if mention.iri}
         found = {(mention.start, mention.end, mention.iri) for mention in linked if mention.iri}
         spans = {link[:2] for link in found}

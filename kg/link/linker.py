@@ -14,7 +14,7 @@ from kg.link.candidates import Candidates
 from kg.link.choosing import Chooser
 from kg.link.context import Contexts
 from kg.link.entities import entity_tables, members
-from kg.link.given import given_mentions
+from kg.link.given import given_mentions, gold_mentions
 from kg.link.language import language
 from kg.link.lessons import Lessons
 from kg.link.lexicon import Lexicon, lexicon_tables
@@ -80,7 +80,7 @@ class Linker:
     def learn(self, documents: Iterable[Document]) -> "Linker":
         """A linker that also knows what these fully annotated documents teach."""
         lessons, terms = Lessons(), self.atlas.snapshot.terms
-        marked = [(document, given_mentions(document)) for document in documents]
+        marked = [(document, gold_mentions(document)) for document in documents]
         for document, mentions in marked:
             page = self._page(document)
             for start, end, iri in mentions:

@@ -235,6 +235,29 @@ def test_learning(places, terms):
         terms.link("edema", train=lessons)
 
 
+@pytest.mark.parametrize("iri", [":edema", " :edema ", "<http://example.org/edema>", "http://example.org/edema "])
+def test_gold_iris_in_any_spelling(terms, iri):
+    for mention in ({"start": 0, "end": 5, "iri": iri}, [0, 5, iri]):
+        assert terms.evaluate_link({"text": "edema", "mentions": [mention]}).links.f1 == 1
+        assert links(terms, "Some puffs", train={"text": "puffs", "mentions": [mention]}) == [("puffs", "edema")]
+
+
+def test_gold_iris_with_built_in_prefixes_or_as_the_graph_spells_them():
+    graph = loaded(PREFIXES + 'obo:HP_0001250 rdfs:label "seizure" . <MP:1> rdfs:label "tremor" .')
+    gold = {"text": "seizure, tremor", "mentions": [[0, 7, "HP:0001250"], [9, 15, "MP:1"]]}
+    assert graph.evaluate_link(gold).links.f1 == 1
+
+
+@pytest.mark.parametrize(("iri", "cause"), [("zz:1", "prefix zz: is not known"), ("Q42", "is not an IRI")])
+def test_an_unreadable_gold_iri_is_refused_only_where_it_is_needed(terms, iri, cause):
+    gold = {"id": "a", "text": "edema", "mentions": [[0, 5, iri]]}
+    assert links(terms, gold, given_spans=True) == [("edema", "edema")]
+    with pytest.raises(InputError, match=f"a: mention 1: .*{cause}"):
+        terms.evaluate_link(gold)
+    with pytest.raises(InputError, match=cause):
+        terms.linker(train=gold)
+
+
 def test_popularity_by_links_or_a_chosen_property():
     graph = loaded(
         PREFIXES + ':a rdfs:label "Zed" ; :fans 9 . :b rdfs:label "Zed" ; :fans 2 . :c :likes :b . :d :likes :b .'
