@@ -33,6 +33,8 @@ def find_heads(statement: Statement, previous: Head | None) -> list[Head]:
         unit = units[head.position]
         denied = unit.negated or short_answer(units, head.position) == "no"
         head.status = Status.ABSENT if denied else status_of(negations, unit.start, unit.end)
+        if unit.doubted and head.status is Status.PRESENT:
+            head.status = Status.UNCERTAIN
     heads = [head for head in heads if short_answer(units, head.position) != "blank"]
     heads += _implicit(units, heads) + _gapped(units, heads)
     heads.sort(key=lambda head: head.position)

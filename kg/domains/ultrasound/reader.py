@@ -12,6 +12,7 @@ from kg.domains.ultrasound.measuring import measure
 from kg.domains.ultrasound.model import Finding, Report, Section, Term
 from kg.domains.ultrasound.places import Layout, Place, drop_comparisons, lay_out, merged, settle_short_names
 from kg.domains.ultrasound.sections import EXAMINED, find_sections
+from kg.domains.ultrasound.shorthand import Signs
 from kg.domains.ultrasound.spelling import is_known
 from kg.domains.ultrasound.statements import Statement, find_statements
 from kg.domains.ultrasound.units import HEADS, VERBS, Unit
@@ -32,15 +33,15 @@ def read_report(document: Document, rules: RuleDetector | None = None) -> Report
     """
     restored = Restored(document.text)
     text, rules = restored.text, rules or detector("en")
-    tokens = tokenize(text)
+    tokens, signs = tokenize(text), Signs.of(text)
     sections = find_sections(text, tokens)
     findings: list[Finding] = []
     subject: list[Place] = []
     for section in sections:
         if section.name == "examination":
-            subject = _subject_of_examination(text, section, rules) or subject
+            subject = _subject_of_examination(text, section, rules, signs) or subject
         elif section.name in EXAMINED:
-            findings += _read_section(text, section, subject, rules)
+            findings += _read_section(text, section, subject, rules, signs)
     return Report(
         document,
         tuple(restored.in_original(section) for section in sections),
@@ -49,19 +50,23 @@ def read_report(document: Document, rules: RuleDetector | None = None) -> Report
     )
 
 
-def _subject_of_examination(text: str, section: Section, rules: RuleDetector) -> list[Place]:
+def _subject_of_examination(text: str, section: Section, rules: RuleDetector, signs: Signs) -> list[Place]:
     """The organ that a title such as "Renal ultrasound" names, if it names just one."""
     phrases = [
-        phrase for statement in find_statements(text, section, rules) for phrase in lay_out(statement.units, []).phrases
+        phrase
+        for statement in find_statements(text, section, rules, signs)
+        for phrase in lay_out(statement.units, []).phrases
     ]
     places = merged([place for phrase in phrases for place in phrase.places])
     return places if len(places) == 1 and not places[0].site.is_region else []
 
 
-def _read_section(text: str, section: Section, subject: list[Place], rules: RuleDetector) -> list[Finding]:
+def _read_section(
+    text: str, section: Section, subject: list[Place], rules: RuleDetector, signs: Signs
+) -> list[Finding]:
     context = Context([subject] if subject else [])
     read: list[list[Head]] = []
-    for statement in find_statements(text, section, rules):
+    for statement in find_statements(text, section, rules, signs):
         if section.name == "impression" and _starts_afresh(statement, read):
             context = Context([subject] if subject else [])
         read.append(_read_statement(statement, context))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from kg.domains.ultrasound.model import Section
+from kg.domains.ultrasound.shorthand import Signs, read_shorthand
 from kg.domains.ultrasound.units import ARTICLES, HEADS, JOINERS, PREPOSITIONS, SEEN, VERBS, Unit, at, read_units
 from kg.domains.ultrasound.vocabulary import Kind
 from kg.text.negation import Negation, RuleDetector
@@ -33,11 +34,12 @@ class Statement:
     line: bool
 
 
-def find_statements(text: str, section: Section, rules: RuleDetector) -> Iterator[Statement]:
+def find_statements(text: str, section: Section, rules: RuleDetector, signs: Signs) -> Iterator[Statement]:
     """The statements of a section, in order."""
     numbered = False
     for tokens in statements_with_lists(text, section.start, section.end):
         units, starts = read_units(text, tokens), [token.start for token in tokens]
+        tokens = read_shorthand(text, units, tokens, signs)
         cuts = [0]
         for position in range(1, len(units)):
             if _starts_statement(text, units, position, max(cuts[-1], position - MAX_UNITS)):

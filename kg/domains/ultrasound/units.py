@@ -39,6 +39,8 @@ class Unit:
     names: tuple[Name, ...] = ()
     size: Size | None = None
     negated: bool = False
+    #: Whether a sign before it may or may not deny it.
+    doubted: bool = False
 
     def read_as(self, concept: Concept | None) -> None:
         """Settle the reading; without a concept the unit is a plain word."""

@@ -112,6 +112,8 @@ def _uses_signs(tokens: Sequence[Token]) -> bool:
 def _is_accident(tokens: Sequence[Token], match: Match[Cue | str], signs: bool) -> bool:
     """Whether the words only look like a cue: "No. 5", "May 12", and the dash in "pelvis - free air"."""
     first, second, third = ([token.norm for token in tokens[match.first : match.first + 3]] + ["", ""])[:3]
+    if first == "o" and match.last - match.first == 1:  # "ø" folds to the letter of "O-RADS" and of a bullet
+        return isinstance(match.value, Cue) and tokens[match.first].text in "oO"
     if first == "(":  # "CD5(-) cells" denies no cells
         joined = match.first > 0 and tokens[match.first - 1].end == match.start
         return match.end - match.start > 3 or (joined and match.last < len(tokens) and tokens[match.last].is_word)
