@@ -87,6 +87,28 @@ def test_options_settle_units_and_dates():
     assert found == {("X", dt.date(2024, 2, 1), "maximum", 12.0, "°F", False)}
 
 
+@pytest.mark.parametrize(
+    ("header", "values", "cause"),
+    [
+        ("tmax", ("38", "55,4", "36"), "reaches 55.4"),
+        ("tmax", ("44", "46", "39"), "44 or more"),
+        ("tmin", ("28", "32", "30"), "30 or more"),
+        ("tmax", ("125", "98", "110"), "reaches 125"),
+        ("tmax", ("44", "38", "9999"), "44 or more"),
+    ],
+)
+def test_celsius_is_not_assumed_against_the_values(header, values, cause):
+    table = f"fecha;{header}\n" + "".join(f"2024-01-1{day};{value}\n" for day, value in enumerate(values))
+    with pytest.raises(InputError, match=f"{cause}.* unlikely in °C.*--unit"):
+        rows("a.csv", table)
+    assert {row[4] for row in rows("a.csv", table, units={header: "F"})} == {"°F"}
+
+
+def test_a_hot_spell_is_still_celsius():
+    table = "fecha;tmax\n2024-07-13;44,5\n2024-07-14;38\n2024-07-15;36\n2024-07-16;9999\n"
+    assert {row[4] for row in rows("a.csv", table)} == {"°C"}
+
+
 def test_a_corrected_value_replaces_the_stored_one():
     graph = KnowledgeGraph()
     for value in ("T", "2.5"):

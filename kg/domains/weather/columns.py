@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+import polars as pl
+
 from kg.domains.weather.concepts import Observable, Unit
 from kg.domains.weather.knowledge import Knowledge
 from kg.domains.weather.names import KIND, UNIT
@@ -26,6 +28,9 @@ _HEADERS = {
 _SPANISH_HEADERS = ("fecha", "dia")
 _METRIC = (UNIT.DEG_C, UNIT.MilliM)
 _US = (UNIT.DEG_F, UNIT.IN)
+# How far below the highest possible temperature an unmarked column's top and median must stay to pass as Celsius.
+_TOP_MARGIN, _MEDIAN_MARGIN = 10, 20
+_LEAST_MISSING_CODE = 999
 
 
 @dataclass(frozen=True)
@@ -177,13 +182,27 @@ class Layout:
             if any(key in self._keys for key in _SPANISH_HEADERS) and not any(unit.term in _US for unit in stated):
                 terms, why = set(_METRIC), "as is usual in Spanish"
             fitting = [unit for unit in options if unit.term in terms and self._is_recorded_in(name, unit)]
-        if len(fitting) != 1:
+        doubt = self._doubt_of_celsius(name, observable) if [unit.term for unit in fitting] == [UNIT.DEG_C] else ""
+        if doubt or len(fitting) != 1:
             raise InputError(
-                f"{self._sheet.name}: the unit of the column {name!r} is ambiguous ({self._symbols(observable)}); "
-                f"add it to the header, or give it as in --unit '{name}={observable.unit.symbol}'"
+                f"{self._sheet.name}: the unit of the column {name!r} is ambiguous ({self._symbols(observable)})"
+                f"{doubt}; add it to the header, or give it as in --unit '{name}={observable.unit.symbol}'"
             )
         self.notes.append(f"{self._sheet.name}: {name!r} states no unit; took {fitting[0].symbol!r}, {why}")
         return fitting[0]
+
+    def _doubt_of_celsius(self, name: str, observable: Observable) -> str:
+        """What suggests Fahrenheit, or tenths of a degree, in a column that would be taken as Celsius."""
+        cells = self._sheet.frame[name].str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        values = sorted(cells.filter(cells < _LEAST_MISSING_CODE).to_list())
+        if not values or observable.high is None:
+            return ""
+        high = observable.unit.convert(observable.high, self._known.units[UNIT.DEG_C])
+        if values[-1] > high - _TOP_MARGIN:
+            return f": it reaches {values[-1]:g}, which is unlikely in °C"
+        if (median := values[len(values) // 2]) > high - _MEDIAN_MARGIN:
+            return f": half its values are {median:g} or more, which is unlikely in °C"
+        return ""
 
     def _is_recorded_in(self, name: str, unit: Unit) -> bool:
         """Whether a column's decimals are those of a unit: rain is read to tenths of a mm, or hundredths of an inch."""
