@@ -12,6 +12,7 @@ from pathlib import Path
 
 import polars as pl
 
+from kg.authoring.fences import unfenced
 from kg.authoring.queries import QueryFile
 from kg.authoring.world import World
 from kg.errors import InputError
@@ -136,10 +137,11 @@ def _expected(path: Path, answer: Answer) -> list[Row]:
         return header.strip().lstrip("?").lower()
 
     wanted = set(map(plain, answer.columns))
-    lines = {plain(line.strip('"')) for line in path.read_text("utf-8-sig", "replace").splitlines()[:20]}
+    content = unfenced(sheets.read_bytes(path, str(path)))
+    lines = {plain(line.strip('"')) for line in content.decode("utf-8-sig", "replace").splitlines()[:20]}
     separator = _NO_SEPARATOR if len(wanted) == 1 and wanted <= lines else None
     sheet = sheets.read_sheet(
-        path, name=str(path), is_header=lambda cells: wanted <= set(map(plain, cells)), separator=separator
+        content, name=str(path), is_header=lambda cells: wanted <= set(map(plain, cells)), separator=separator
     )
     names = {key: name for spelt in (plain, str) for name in sheet.frame.columns for key in [spelt(name.lstrip("?"))]}
     if not wanted <= set(map(plain, names)):

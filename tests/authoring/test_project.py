@@ -151,6 +151,20 @@ def test_answers_as_a_spreadsheet_saves_them(project, write, sheet, ok):
     assert KnowledgeGraph().onto_test().ok is ok
 
 
+@pytest.mark.parametrize(
+    ("query", "sheet"),
+    [
+        ("?x { VALUES ?x { 1 2 } }", "```csv\nx\n1\n2\n```\n"),
+        ("* { VALUES (?x ?y) { (1 2) } }", "```\r\nx;y\r\n1;2\r\n```"),
+        (r'?x { VALUES ?x { "a\n```\nb" } }', 'x\n"a\n```\nb"\n'),
+    ],
+)
+def test_a_markdown_fence_is_no_expected_row(project, write, query, sheet):
+    write("q/a.rq", f"SELECT {query}")
+    write("q/a.csv", sheet)
+    assert KnowledgeGraph().onto_test().ok
+
+
 @pytest.mark.parametrize("extension", ["obo", "ofn"])
 def test_a_change_list_has_nothing_that_a_syntax_adds(cli, project, write, extension):
     write("ontoloom.toml", f'ontology = "o.ttl"\nformats = "{extension}"')

@@ -56,6 +56,11 @@ def test_keys_join_plurals_and_spellings_but_not_other_words():
         ("t.txt", "term\tscore\nliver\t2\nbile duct\t1\n"),
         ("t.csv", "My terms\n\nScore;Term\n2;liver\n;\n1;bile duct\n"),
         ("t.csv", '"liver"\n"bile duct"\n'),
+        ("t.txt", "\ufeff```text\r\nliver\r\nbile duct\r\n```\r\n"),
+        ("t.txt", "~~~\nliver, bile duct\n~~~"),
+        ("t.csv", "```csv\nterm,score\nliver,2\nbile duct,1\n```"),
+        ("t.txt", '```json\n{"term": "liver"}\n```\n\n```\n{"term": "bile duct"}\n```'),
+        ("t.txt", "liver\nbile duct\n```\n"),
     ],
 )
 def test_lists_as_people_save_them(tmp_path, name, text):

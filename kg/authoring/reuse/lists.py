@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
+from kg.authoring.fences import WORKBOOKS, unfenced
 from kg.authoring.reuse.terms import CorpusTerm
 from kg.errors import InputError
 from kg.mapping import sheets
@@ -35,8 +36,8 @@ def unguarded(cell: str) -> str:
 
 def _listed(path: Path) -> Iterable[str]:
     name = "standard input" if str(path) == "-" else str(path)
-    content = sheets.read_bytes(sys.stdin.buffer.read() if str(path) == "-" else path, name)
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    content = unfenced(sheets.read_bytes(sys.stdin.buffer.read() if str(path) == "-" else path, name))
+    if content.startswith(WORKBOOKS):
         return _column(content, name)
     try:
         lines = content.decode("utf-8-sig").splitlines()
