@@ -67,6 +67,14 @@ def test_a_bad_line_is_reported_and_the_rest_scored(run):
     assert "F1 1.000" in result.stderr
 
 
+def test_an_unreadable_gold_iri_is_named_and_not_scored(run):
+    lines = [json.dumps({"id": iri, "text": "Italy", "mentions": [[0, 5, iri]]}) for iri in (":italy", "zz:italy")]
+    result = run("-", "--json", input="\n".join(lines))
+    assert len(result.rows) == 2
+    assert "not scored: zz:italy: mention 1: the prefix zz: is not known" in result.stderr
+    assert "F1 1.000" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -111,6 +119,8 @@ def test_routes(client, tmp_path):
     assert linked["mentions"][1]["rivals"][0]["description"] == "Town, France"
     nif = http.post("/api/link", json={"documents": [{"text": TEXT}], "format": "nif"}).text
     assert http.post("/api/link/evaluate", json={"nif": nif, "given_spans": True}).json()["f1"] == 1
+    gold = {"text": "Italy", "mentions": [{"start": 0, "end": 5, "iri": ":italy"}]}
+    assert http.post("/api/link/evaluate", json={"documents": [gold], "train": [gold]}).json()["f1"] == 1
     assert http.post("/api/link", json={}).status_code == 400
     assert http.post("/api/link", json={"text": "x" * 2_000_001}).status_code == 413
     before = places.store.revision
