@@ -5,11 +5,14 @@ from typing import IO
 
 _SUSPECT = re.compile(rb'[-=+@\t\r](?<![^\s,"].)(?:(?<!\r)|(?<="\r)(?<![^,\n]"\r))')  # at the start of a cell
 _CELL = re.compile(rb'"(?:[^"]++|"")*+"|[^,\r\n]++')
-_FORMULA = re.compile(rb"(?![-+](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\Z)\s*[-=+@]|[\t\r]")
+_NUMBER = rb"[-+](?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|INF)"
+_DATE = rb"-\d{4,}-[01]\d-[0-3]\d(?:T\d\d:\d\d:\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d:\d\d)?"
+_DURATION = rb"-P(?=T?\d)(?:\d+[YMD])*(?:T(?:[\d.]+[HMS])+)?"
+_FORMULA = re.compile(rb"(?!(?:%b|%b|%b)\Z)\s*[-=+@]|[\t\r]" % (_NUMBER, _DATE, _DURATION))
 
 
 class SheetOutput:
-    """Passes CSV on, with an apostrophe before each cell that would be taken for a formula. Numbers stay numbers."""
+    """Passes CSV on, with an apostrophe before each cell that would be taken for a formula, but no number or date."""
 
     def __init__(self, out: IO[bytes]) -> None:
         self._out, self.flush = out, out.flush

@@ -70,6 +70,27 @@ def test_queries(filled, local, canonical):
     assert canonical(short(described[0])) == canonical(short(described[1]))
 
 
+def test_a_triple_in_two_graphs_counts_once_on_oxigraph(started):
+    remote, local = KnowledgeGraph(endpoint=started("oxigraph").url), KnowledgeGraph()
+    remote.prefix("", EX)
+    triples = ":a :p :b, :c ; :q :b ; :n 1 . :b :p :d . :c :p :d ; :n 2"
+    for graph in (remote, local):
+        graph.load(data=f"{HEADER} {triples} . :g {{ {triples} }}", format="trig")
+    assert len(remote) == 7
+    for query in [
+        "SELECT ?s { ?s :p [] }",
+        "SELECT (COUNT(DISTINCT *) AS ?n) { ?s :p/:p ?o }",
+        "SELECT ?n { :a :p :b { ?s :n ?n } UNION { :a :q :b } }",
+        "SELECT ?o { :a :p/:p|:q|!:n ?o }",
+        "SELECT (SUM(?n) AS ?sum) { :a :p :b . ?s :n ?n VALUES ?k { 1 1 } }",
+        "SELECT ?s ?m { { ?s :n ?n } UNION { ?s :q :b } OPTIONAL { ?s :p/:n ?m FILTER(?m > ?n) } }",
+        "SELECT DISTINCT ?n { { SELECT (COUNT(*) AS ?n) { ?s :p ?o } GROUP BY ?s } }",
+    ]:
+        assert sorted(values(remote.query(query)), key=repr) == sorted(values(local.query(query)), key=repr), query
+    with pytest.raises(RejectedError, match="the unnamed graph and"):
+        remote.update("DELETE { ?s :n ?n } INSERT { ?s :n 3 } WHERE { ?s :n ?n }")
+
+
 def short(text):
     """Engines respell doubles."""
     return text.replace("1.6543210987e0", "1.6543210987")

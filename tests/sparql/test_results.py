@@ -88,6 +88,12 @@ def test_every_format_keeps_every_term(graph, format, copies):
         assert sorted(found) == sorted(wanted)
 
 
+def test_csv_leaves_negative_values_alone(graph):
+    cells = ["-5", "-1.5e3", "-INF", "-0044-03-15", "-0044-03-15T12:00:00Z", "-P1DT2.5S"]
+    found = graph("").query(f"SELECT ?x {{ VALUES ?x {{ {' '.join(map(literal, [*cells, '-P1']))} }} }}")
+    assert found.serialize("csv").split() == ["x", *cells, "'-P1"]
+
+
 def test_a_spreadsheet_runs_no_cell_of_csv(graph):
     rng, knowledge = random.Random(0), graph("")
     texts = ["".join(rng.choices('=+-@ \t\r\n",a1.', k=rng.randrange(6))) for _ in range(4000)]

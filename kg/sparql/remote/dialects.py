@@ -46,6 +46,8 @@ class Dialect:
     deletes_everywhere: ClassVar[bool] = True
     """Whether a delete without a graph reaches all that the default graph shows."""
     names_blank_nodes: ClassVar[bool] = False
+    repeats_triples: ClassVar[bool] = False
+    """Whether a triple matches once for each graph that has it, and queries are rewritten to undo that."""
     bulk_prologue: ClassVar[str] = ""
 
     def parameters(self, *, update: bool) -> tuple[tuple[str, str], ...]:
@@ -121,6 +123,7 @@ class Dialect:
 
 
 class Oxigraph(Dialect):
+    repeats_triples = True
     keeps_labels = True
     deletes_everywhere = False
 

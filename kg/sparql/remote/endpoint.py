@@ -17,6 +17,7 @@ from kg.sparql.remote.address import Address
 from kg.sparql.remote.connection import Connection, Reply
 from kg.sparql.remote.dialects import Dialect, dialect_of
 from kg.sparql.remote.paging import Pager
+from kg.sparql.remote.unions import matching_once
 from kg.sparql.tree import Group, Query
 from kg.store import terms
 from kg.store.terms import OL, SYSTEM, Term
@@ -98,6 +99,16 @@ class Endpoint:
             query = replace(query, where=Group((query.values, query.where)), values=None)
         adapted: Query = self.dialect.adapted(query)
         return adapted
+
+    def matching_once(self, query: Query) -> Query:
+        """A user's query in which a triple that several graphs hold matches once."""
+        if not self.dialect.repeats_triples:
+            return query
+        if query.dataset:
+            is_union = len(query.dataset.default) > 1
+        else:
+            is_union = self.select("ASK { GRAPH ?g { ?s ?p ?o } }").height > 0
+        return matching_once(query) if is_union else query
 
     def check(self, request: Query | tree.Update) -> None:
         """Refuse a user's request that needs a store, or that reaches a host not allowed or the engine's SQL."""

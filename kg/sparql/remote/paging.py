@@ -14,6 +14,11 @@ from kg.store import terms
 _VARYING = ("RAND", "UUID", "STRUUID", "BNODE")
 
 
+def varies(part: object) -> bool:
+    """Whether a query or pattern answers differently each time."""
+    return any(isinstance(node, Call) and node.name.upper() in _VARYING for node in tree.walk(part))
+
+
 @dataclass(frozen=True)
 class Pager:
     """`fetch` makes one request. `name` is the engine's, for messages."""
@@ -27,7 +32,7 @@ class Pager:
         is_one_group = tree.is_grouped(query) and not query.group_by
         if is_one_group or first.height == query.limit or (total := self._count(query)) <= first.height:
             return first
-        if any(isinstance(node, Call) and node.name.upper() in _VARYING for node in tree.walk(query)):
+        if varies(query):
             raise self._partial(first.height, total, "the query answers differently each time; add a LIMIT")
         pages: list[tuple[Query, pl.DataFrame]] = []
         # Without an order, pages may overlap. As many different rows as there should be prove that they did not.

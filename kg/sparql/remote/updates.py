@@ -56,7 +56,10 @@ class RemoteUpdater:
         if operation.where is None:
             return templates
         query = self.rewrite(parameters.bind(Query("ASK", operation.where), self.params))
-        return replace(templates, where=dialect.adapted(query.where), dataset=dataset or operation.dataset)
+        dataset = dataset or operation.dataset
+        if operation.insert and not operation.graph:
+            query = self.endpoint.matching_once(Query("SELECT", query.where, dataset=dataset))
+        return replace(templates, where=dialect.adapted(query.where), dataset=dataset)
 
     def _modify(self, operation: Modify, earlier: list[tree.Operation], base: str | None) -> Iterator[Modify]:
         dialect = self.endpoint.dialect
@@ -66,7 +69,9 @@ class RemoteUpdater:
         if loose and not (operation.graph or dialect.deletes_everywhere) and self.endpoint.settings.union_default_graph:
             losing = self._losing(operation, loose, base)
             if any(not quad.graph for quad in operation.insert):
-                home = _only(losing, unnamed)
+                is_hidden = len(losing) == 1 and not (unnamed or operation.dataset)
+                also = {unnamed} if is_hidden and self._unnamed_loses(operation, loose, base) else set()
+                home = _only(losing | also, unnamed)
             graphs = losing | {unnamed, *_written(earlier)} if operation.dataset is None else losing
         if not operation.graph:
             delete = tuple(one for quad in operation.delete for one in _placed(quad, sorted(graphs)))
@@ -95,6 +100,20 @@ class RemoteUpdater:
             query = Query("SELECT", where, (_GRAPH,), distinct=True, dataset=dataset, base=base)
             found.update(self.endpoint.solve(query).to_series().drop_nulls())
         return found
+
+    def _unnamed_loses(self, operation: Modify, loose: list[Quad], base: str | None) -> bool:
+        """Whether the unnamed graph, which no pattern can name in the union, holds a triple that is to be deleted."""
+        for quad in loose:
+            line = tree.Triple(quad.subject, quad.predicate, quad.object)
+            names = tuple(tree.variables(line))
+            query = Query("SELECT", operation.where or Group(), names, distinct=True, base=base)
+            found = self.endpoint.solve(query).drop_nulls()
+            rows = found.rows() if names else [()] * found.height
+            if nameable := [row for row in rows if all(map(self.endpoint.dialect.can_name, row))]:
+                listed = (tree.Values(names, tuple(nameable)),) if names else ()
+                if self.endpoint.solve(Query("ASK", Group((*listed, line))), union=False).height:
+                    return True
+        return False
 
     def _graphs(self) -> list[Term]:
         return self.endpoint.select("SELECT DISTINCT ?g { GRAPH ?g { ?s ?p ?o } }")["g"].to_list()
@@ -127,7 +146,7 @@ def _written(operations: list[tree.Operation]) -> Iterator[Term]:
 
 def _only(graphs: set[Term], otherwise: Term) -> Term:
     if len(graphs) > 1:
-        names = " and ".join(sorted(graphs)[:3])
+        names = " and ".join(graph or "the unnamed graph" for graph in sorted(graphs)[:3])
         raise RejectedError(
             f"the update deletes from several graphs at once ({names}), so it is unclear which should get the "
             "inserted triples. Name the graph with GRAPH or WITH. Nothing was changed."
