@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from kg.cli import undoing
 from kg.cli.output import note
 from kg.errors import KgError, LimitError
 
@@ -82,6 +83,12 @@ def build(command: str | None = None) -> typer.Typer:
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command line and give its exit code."""
+    code = _exit_code(arguments)
+    undoing.finish(keep_empty=code == 0)
+    return code
+
+
+def _exit_code(arguments: Sequence[str]) -> int:
     try:
         if any(argument.startswith("--endpoint") for argument in arguments):
             arguments = import_module("kg.cli.remote").with_endpoint(arguments)

@@ -1,6 +1,5 @@
 """`kg map` and `kg mcp`."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from kg import KnowledgeGraph
+from kg.cli import undoing
 from kg.cli.options import (
     AllowHostOption,
     DataOption,
@@ -16,7 +16,6 @@ from kg.cli.options import (
     MessageOption,
     StoreOption,
     reading,
-    store_path,
     writing,
 )
 from kg.cli.output import json_lines, note
@@ -26,17 +25,13 @@ app = typer.Typer()
 
 
 @contextmanager
-def _target(store: Path | None, draft: Path | None) -> Iterator[KnowledgeGraph]:
+def _target(store: Path | None) -> Iterator[KnowledgeGraph]:
     """The graph to write to. A store that is made for a run which then writes nothing does not stay."""
-    path = store_path(store)
-    is_new = not path.exists() and not (draft and draft.resolve().is_relative_to(path.resolve()))
-    with writing(store) as knowledge:
-        try:
+    try:
+        with writing(store) as knowledge:
             yield knowledge
-        finally:
-            if is_new and knowledge.store.revision == 0 and not knowledge.store.state:
-                knowledge.close()
-                shutil.rmtree(path)
+    finally:
+        undoing.finish(keep_empty=False)
 
 
 @app.command("map")
@@ -68,7 +63,7 @@ def map_tables(
     as_json: JsonOption = False,
 ) -> None:
     """Turn tables and databases into triples, by a mapping that you give or one that is drafted."""
-    with _target(store, draft) as knowledge:
+    with _target(store) as knowledge:
         mapped = knowledge.map(
             *sources or (),
             mapping=mapping,

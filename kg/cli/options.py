@@ -8,6 +8,7 @@ import typer
 
 from kg import InputError, KnowledgeGraph
 from kg.cli.output import note
+from kg.cli.undoing import open_or_make
 
 StoreOption = Annotated[
     Path | None, typer.Option("--store", metavar="DIR", help="The store. Default: $KG_STORE, else ./.kg")
@@ -57,10 +58,10 @@ def ask_for_inferences(graph: KnowledgeGraph, data: list[Path] | None) -> None:
 
 
 def writing(store: Path | None, **settings: Any) -> KnowledgeGraph:
-    """The graph for a writing command; its store is made if there is none."""
+    """The graph for a writing command; a missing store is made, and stays unless the command fails."""
     if settings.get("endpoint") is not None or settings.get("update_endpoint"):
         return _attached(store, **settings)
-    return KnowledgeGraph(store_path(store), **settings)
+    return open_or_make(store_path(store), **settings)
 
 
 def _attached(store: Path | None, **settings: Any) -> KnowledgeGraph:

@@ -88,7 +88,7 @@ class Attached(Exploring, Files, History, Remote, Validation):
         self.attachment = {"endpoint": endpoint, "update_endpoint": update_endpoint}
 
     def __len__(self) -> int:
-        return int(self.endpoint.counts("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }").item())
+        return int(self.query("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }")["n"][0])
 
     def __repr__(self) -> str:
         return f"<KnowledgeGraph at {self.endpoint.name}>"

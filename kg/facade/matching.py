@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -79,4 +80,5 @@ class Matching(Core):
 
 
 def names_a_graph(side: str) -> bool:
-    return ":" in side[2:] and not Path(side).exists()
+    """Whether a side is an IRI, full or prefixed, and neither a file nor a path that starts with a drive."""
+    return ":" in side and not re.match(r"[A-Za-z]:[\\/]", side) and not Path(side).exists()

@@ -132,6 +132,8 @@ def test_one_pair(cli, files):
 def test_graphs_of_a_store_over_http(cli, client, files):
     cli("load", "l.ttl", "--graph", "urn:left")
     cli("load", "r.ttl", "--graph", "urn:right")
+    cli("prefix", "u", "urn:")
+    assert cli("match", "l.ttl", "u:right").exit_code == 0
     assert len(cli("match", "urn:left", "urn:right", "--json").rows) == len(files)
     http = client(KnowledgeGraph(".kg"))
     assert len(http.post("/api/match", json={"left": "urn:left", "right": "urn:right"}).json()) == len(files)
