@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Generic, NamedTuple, TypeVar
 
 from kg.text.tokens import Token, tokenize
@@ -58,12 +59,23 @@ class PhraseMatcher(Generic[T]):
 
     def find(self, tokens: Sequence[Token]) -> list[Match[T]]:
         """The longest matches from left to right, none overlapping."""
-        keys, matches, resume = self._keys(tokens), [], 0
-        for first, opening in enumerate(keys):
-            if first >= resume and opening in self._root.children and (ends := self._walk(tokens, keys, first)):
-                resume, values = ends[-1]
-                matches.append(Match(first, resume, tokens[first].start, tokens[resume - 1].end, values))
-        return matches
+        return [
+            Match(first, last, tokens[first].start, tokens[last - 1].end, values)
+            for first, last, values in self.longest(tokens)
+        ]
+
+    def longest(self, tokens: Sequence[Token]) -> Iterator[tuple[int, int, tuple[T, ...]]]:
+        """What `find` finds, as bare `first`, `last` and `values`."""
+        keys, resume = self._keys(tokens), 0
+        for first, (node, following) in enumerate(zip_longest(map(self._root.children.get, keys), keys[1:])):
+            if node is None or first < resume:
+                continue
+            if following in node.children or following == "-":
+                if ends := self._walk(tokens, keys, first):
+                    resume, values = ends[-1]
+                    yield first, resume, values
+            elif node.values:  # most phrases are one word, and need no walk
+                yield first, first + 1, node.values
 
     def find_all(self, tokens: Sequence[Token]) -> Iterator[Match[T]]:
         """Every match, nested and overlapping ones too, by start and then by length."""

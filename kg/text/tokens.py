@@ -2,19 +2,20 @@
 
 import re
 from functools import lru_cache
+from itertools import accumulate, repeat
 from typing import NamedTuple
 
 from kg.text.folding import fold
 
 _TOKEN = re.compile(
-    r"""
+    r"""(
       \d+(?:[.,]\d+)*                                  # 12, 3.5, 3,5 and 1,200; a unit that follows is its own token
     | (?<![\w.])\.\d+                                  # .5
-    | [^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*            # a word, with combining accents
+    | [^\W\d_]+(?:[\u0300-\u036f][^\W\d_]*)*           # a word, with combining accents
       (?:(?<=[nN])['’][tT]\b)?                         # don't
     | \x1b\[[\d;]*m                                    # a terminal's colour code
     | \S
-    """,
+    )""",
     re.VERBOSE,
 )
 _new = tuple.__new__  # a third of the cost of calling a named tuple's class
@@ -64,9 +65,11 @@ def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Token]:
     >>> [token.norm for token in tokenize("Riñón: 10,5x4cm")]
     ['rinon', ':', '10,5', 'x', '4', 'cm']
     """
-    found = _TOKEN.finditer(text, start, len(text) if end is None else end)
+    parts = _TOKEN.split(text[start:end])  # gaps and tokens in turn
+    edges, written = list(accumulate(map(len, parts), initial=start)), parts[1::2]
     lower = str.lower if text.isascii() else _fold_word
-    return [_new(Token, (*match.span(), word := match[0], lower(word))) for match in found]
+    fields = zip(edges[1::2], edges[2::2], written, map(lower, written), strict=False)
+    return list(map(_new, repeat(Token), fields))
 
 
 def words(text: str) -> list[str]:

@@ -15,7 +15,7 @@ def with_cues(items: list[Item], tokens: list[Token], language: str, doubt: Conc
 
     The ontology's own phrases come first: "sin cambios" and "no bajarán de" negate nothing.
     """
-    if language not in LANGUAGES or all(item.role != "unknown" for item in items):
+    if language not in LANGUAGES or "unknown" not in [item.role for item in items]:
         return items
     for match in detector().cues(tokens, language):
         covered = [at for at, item in enumerate(items) if item.start < match.end and match.start < item.end]

@@ -28,7 +28,9 @@ from kg.text.tokens import Span, tokenize
 MAX_SENTENCE_CHARACTERS = 5_000
 # Forecasts are wrapped at any word, often in capitals, and abbreviate little: only a stop ends a sentence.
 _SENTENCE_END = re.compile(
-    r"(?<![.\d])(?<!\bm[aáií][xn])(?<!\btemp)[.!?](?![.\d]|m\.)|(?<=\d)\.(?![.\d])|\n[ \t\r]*\n|\n(?=[ \t]*[-*•] )",
+    r"(?=[.!?\n])"  # spares every other character the tests below
+    r"(?:(?<![.\d])(?<!\bm[aáií][xn])(?<!\btemp)[.!?](?![.\d]|m\.)|(?<=\d)\.(?![.\d])"
+    r"|\n[ \t\r]*\n|\n(?=[ \t]*[-*•] ))",
     re.IGNORECASE,
 )
 _UNREAD = roles("unknown, digits, numeral, unit, decade part, degrees, negative, decade, clock")

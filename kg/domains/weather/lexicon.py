@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
 from kg.domains.weather.concepts import Concept
@@ -63,12 +64,12 @@ class Lexicon:
         """The items of a sentence, the longest phrase winning."""
         items: list[Item] = []
         done = 0
-        for match in self._matcher.find(tokens):
-            if match.first > done:
-                items += map(_bare, tokens[done : match.first])
-            entry = match.values[0]
-            items.append(Item(entry.role, match.start, match.end, entry.senses))
-            done = match.last
+        for first, last, entries in self._matcher.longest(tokens):
+            if first > done:
+                items += map(_bare, tokens[done:first])
+            entry = entries[0]
+            items.append(Item(entry.role, tokens[first].start, tokens[last - 1].end, entry.senses))
+            done = last
         items += map(_bare, tokens[done:])
         return items
 
@@ -98,6 +99,7 @@ def beside(items: list[Item], at: int, step: int, skipping: frozenset[str] = fro
     return EDGE
 
 
+@cache
 def roles(listing: str) -> frozenset[str]:
     """The roles of a list written with commas."""
     return frozenset(listing.split(", "))

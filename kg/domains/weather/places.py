@@ -62,7 +62,7 @@ def _settle_roles(items: list[Item], text: str, topic: str | None) -> None:
         elif item.role == "unknown":
             if _is_name(items, at, text):
                 item.role = "name"
-        elif len(item.senses) > 1 or item.role == "place adjective":
+        elif "place adjective" in item.senses or (item.role == "subject" and len(item.senses) > 1):
             _settle_shared(items, at, text)
 
 
