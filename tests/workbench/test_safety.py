@@ -137,3 +137,14 @@ def test_the_lock_file_pins_every_package_and_names_no_registry():
     packages = [one for name, one in lock["packages"].items() if name]
     assert packages
     assert all("integrity" in one and "resolved" not in one for one in packages)
+
+
+def test_a_reload_while_signing_in_keeps_the_token(visit, gallery):
+    tab = visit(gallery, "/import", token=False)
+    tab.settles()
+    tab.route("**/workbench/session", lambda route: None, times=1)  # the first answer never comes
+    with tab.expect_request("**/workbench/session"):
+        tab.goto("/history#token=secret", wait_until="commit")
+    expect(tab.page).to_have_url("/history")
+    tab.reload()
+    tab.shows("Open the gallery")

@@ -56,7 +56,12 @@ export function prefer(name, value) {
 export async function startSession() {
   document.documentElement.dataset.theme = session.value.theme;
   const linked = location.hash.match(/^#token=(.+)/)?.[1];
-  if (linked) go(location.pathname + location.search);
-  const token = linked ?? sessionStorage.getItem("token") ?? localStorage.getItem("token") ?? "";
-  if (!(await signIn(token))) await refresh();
+  if (linked) {
+    // Held until the server has answered, so that a reload meanwhile does not lose it.
+    sessionStorage.setItem("offered", linked);
+    go(location.pathname + location.search);
+  }
+  const token = sessionStorage.getItem("offered") ?? sessionStorage.getItem("token") ?? localStorage.getItem("token");
+  if (!(await signIn(token ?? ""))) await refresh();
+  sessionStorage.removeItem("offered");
 }
