@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
 from kg import KnowledgeGraph
+from kg.resources import DOMAINS, shipped
 from kg.store.journal import Revision
 
 from ..access import Graph, Workers, Writer
@@ -16,6 +17,7 @@ router = APIRouter(prefix="/api/onto", tags=["Ontology library"])
 
 Weight = Annotated[float, Query(ge=0)]
 Json = dict[str, Any]
+_COPIES = "https://w3id.org/ontoloom/library/"
 
 
 class LibrarySubmission(BaseModel):
@@ -305,6 +307,17 @@ async def add(
     sources, format = await uploaded(request)
     options: Json = {"released": released, "name": name, "graph": graph, "licence": licence, "skip_bad": skip_bad}
     return (await run_in_threadpool(knowledge.onto_add, *sources, format=format, **options)).to_json()
+
+
+@router.post("/add/shipped")
+def add_shipped(knowledge: Writer) -> Revision:
+    """Put copies of the three shipped ontologies into the library, as one revision. Installed ones stay as they are."""
+    with knowledge.transaction("add the shipped ontologies to the library") as transaction:
+        for domain in DOMAINS:
+            folder = shipped("ontologies", domain)
+            text = b"\n".join(file.read_bytes() for file in (folder / f"{domain}.ttl", *folder.glob("reused.ttl")))
+            knowledge.onto_add(data=text, format="ttl", name=domain, graph=f"<{_COPIES}{domain}>")
+    return transaction.result
 
 
 @router.post("/add/releases", response_model=LibraryAdditions, openapi_extra=TABLE_BODY)

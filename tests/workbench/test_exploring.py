@@ -26,7 +26,7 @@ def test_every_page_opens_from_the_menu_and_fits_a_narrow_dark_screen(visit, dem
     expect(tab.locator("body")).to_have_css("background-color", "rgb(248, 247, 244)")
 
 
-def test_an_empty_store_takes_a_file_or_the_demo(visit, serve, tmp_path, faults):
+def test_an_empty_store_takes_a_file_the_demo_and_a_library(visit, serve, tmp_path, faults):
     with serve(tmp_path) as server:
         tab = visit(server)
         tab.is_titled("Welcome to Ontoloom")
@@ -49,6 +49,13 @@ def test_an_empty_store_takes_a_file_or_the_demo(visit, serve, tmp_path, faults)
         tab.go("Import and export")
         tab.field("Format").select_option("nq")
         assert "<https://w3id.org/ontoloom/weather> ." in tab.saved("Everything")
+        triples = server.ask("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }").json()
+        tab.go("Reuse")
+        tab.button("Add the shipped ontologies").click()
+        tab.shows("86%of 7 terms covered", "1to review")
+        tab.go("Library")
+        tab.shows("3 ontologies", "Abdominal ultrasound ontology", "they tie")
+        assert server.ask("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }").json() == triples
 
 
 def test_home_leads_to_a_resource_by_keyboard_and_to_a_class_by_its_diagram(visit, gallery):

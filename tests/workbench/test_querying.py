@@ -45,6 +45,7 @@ def test_an_answer_is_a_table_a_chart_a_graph_a_file_and_a_link(visit, gallery):
 
 def test_a_named_query_has_a_form(visit, demo):
     tab = visit(demo, "/query")
+    tab.locator("summary", has_text="Ultrasound").click()
     tab.get_by_role("link", name="Findings of kind").click()
     expect(tab.card("Results")).to_contain_text("cholelithiasis")
     tab.field("?kind").fill("us:Cyst")

@@ -6,6 +6,12 @@ export const compact = (value) => value.toLocaleString("en", { notation: "compac
 export const percent = (share) => (share == null ? "–" : `${Math.round(share * 100)}%`);
 export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 export const clipped = (text, most) => (text.length > most ? `${text.slice(0, most - 1).trimEnd()}…` : text);
+/** As many whole sentences as fit, or else the start of the first. */
+export function opening(text, most) {
+  if (text.length <= most) return text;
+  const ends = [...text.slice(0, most).matchAll(/[\p{Ll}\d)"”]{4}[.!?](?= \p{Lu})/gu)];
+  return ends.length ? text.slice(0, ends.at(-1).index + ends.at(-1)[0].length) : clipped(text, most);
+}
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const moment = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 

@@ -4,6 +4,8 @@ import { useId, useMemo } from "preact/hooks";
 import { clipped } from "../core/format.js";
 import { isResource, plainText, resourceAddress } from "../core/terms.js";
 
+const [ROOMY, TIGHT, WIDEST] = [{ letters: 24, gap: 44 }, { letters: 15, gap: 26 }, 1150];
+
 const ruler = document.createElement("canvas").getContext("2d");
 await document.fonts.load('12px "Inter Variable"');
 
@@ -12,23 +14,23 @@ function widthOf(text, font) {
   return ruler.measureText(text).width;
 }
 
-/** Up to `most` lines of about `length` characters. */
-export function wrapped(text, length, most) {
+/** Up to `most` lines of about `length` characters, clipped at `longest`. */
+export function wrapped(text, length, most, longest = length) {
   const lines = [""];
   for (const word of text.slice(0, 400).trim().split(/\s+/)) {
     const longer = `${lines.at(-1)} ${word}`.trim();
     if (longer.length > length && lines.at(-1) && lines.length < most) lines.push(word);
     else lines[lines.length - 1] = longer;
   }
-  return lines.map((line) => clipped(line, length));
+  return lines.map((line) => clipped(line, longest));
 }
 
-function laidOut(nodes, edges, direction) {
+function laidOut(nodes, edges, direction, { letters, gap }) {
   const graph = new dagre.graphlib.Graph({ multigraph: true });
-  graph.setGraph({ rankdir: direction, nodesep: 14, edgesep: 10, ranksep: 44, marginx: 3, marginy: 3 });
+  graph.setGraph({ rankdir: direction, nodesep: 14, edgesep: 10, ranksep: gap, marginx: 3, marginy: 3 });
   const ids = new Map(nodes.map((node, at) => [node.id, `n${at}`]));
   for (const node of nodes) {
-    const lines = wrapped(node.label, 24, 2);
+    const lines = wrapped(node.label, letters, Math.ceil(48 / letters), ROOMY.letters);
     const width = Math.max(widthOf(node.note ?? "", "11px"), ...lines.map((line) => widthOf(line, "540 12.5px"))) + 24;
     graph.setNode(ids.get(node.id), { of: node, lines, width, height: 16 + 15 * (lines.length + Boolean(node.note)) });
   }
@@ -83,10 +85,10 @@ function Box({ of: node, x, y, width, height, lines }) {
 /** Nodes are `{id, label, note, href, kind, hue}`, and edges `{source, target, label, title, weight, kind, reversed}`. */
 export function Diagram({ nodes, edges, label, direction = innerWidth < 700 ? "TB" : "LR" }) {
   const arrow = useId();
-  const { width, height, boxes, lines } = useMemo(
-    () => laidOut(nodes, edges, direction),
-    [JSON.stringify([nodes, edges, direction])],
-  );
+  const { width, height, boxes, lines } = useMemo(() => {
+    const roomy = laidOut(nodes, edges, direction, ROOMY);
+    return roomy.width > WIDEST ? laidOut(nodes, edges, direction, TIGHT) : roomy;
+  }, [JSON.stringify([nodes, edges, direction])]);
   // It shrinks to fit, but scrolls rather than become too small to read.
   const size = { width: `clamp(${width * 0.72}px, 100%, ${width * 1.1}px)` };
   return (

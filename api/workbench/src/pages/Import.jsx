@@ -8,7 +8,7 @@ import { address } from "../core/router.js";
 import { session } from "../core/session.js";
 import { Button, Card, Checkbox, Field, Heading, Input, Select, Table } from "../parts/basics.jsx";
 import { FileDrop } from "../parts/FileDrop.jsx";
-import { Loaded, Notice, Problem, Working } from "../parts/states.jsx";
+import { Loaded, Notice, Problem, ReadOnly, Working } from "../parts/states.jsx";
 import { graphName } from "../parts/Term.jsx";
 
 const FORMATS = [
@@ -42,7 +42,7 @@ export function Importer({ onLoaded }) {
       (outcome) => (onLoaded?.(outcome), outcome),
     ),
   );
-  if (session.value.read_only) return <Notice>This server is read-only: it serves files, not a store.</Notice>;
+  if (session.value.read_only) return <ReadOnly />;
   return (
     <Card>
       <FileDrop icon={FileUp} title="Load your files" disabled={loading.loading} onFiles={loading.run}>

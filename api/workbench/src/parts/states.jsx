@@ -20,6 +20,8 @@ export const Notice = ({ tone = "info", children }) => (
   </div>
 );
 
+export const ReadOnly = () => <Notice>This server is read-only: it serves files, not a store.</Notice>;
+
 /** Work in progress, with the seconds that it has taken and, once it is slow, a way to stop it. */
 export function Working({ label = "Loading", onCancel }) {
   const [seconds, setSeconds] = useState(0);

@@ -4,10 +4,11 @@ import { useState } from "preact/hooks";
 import { get, write } from "../../core/api.js";
 import { useAction, useLoad } from "../../core/hooks.js";
 import { address } from "../../core/router.js";
+import { session } from "../../core/session.js";
 import { shorten, shortenAll } from "../../core/terms.js";
 import { Button, Card, Checkbox, Field, Form, Heading, Input, Select, Table } from "../../parts/basics.jsx";
 import { Picker } from "../../parts/Picker.jsx";
-import { Empty, Loaded, Problem } from "../../parts/states.jsx";
+import { Empty, Loaded, Problem, ReadOnly } from "../../parts/states.jsx";
 import { useVocabulary } from "./Preferences.jsx";
 
 const KINDS = [
@@ -82,7 +83,9 @@ export default function Patterns() {
       <code>{shorten(pattern.property)}</code>
     </a>,
     <code>{shortenAll(pattern.path)}</code>,
-    <Button kind="quiet mini" icon={Trash2} label="Remove the pattern" onClick={() => removing.run(pattern)} />,
+    !session.value.read_only && (
+      <Button kind="quiet mini" icon={Trash2} label="Remove the pattern" onClick={() => removing.run(pattern)} />
+    ),
   ];
   return (
     <>
@@ -105,7 +108,7 @@ export default function Patterns() {
             }
           </Loaded>
         </Card>
-        <NewPattern />
+        {session.value.read_only ? <ReadOnly /> : <NewPattern />}
       </div>
     </>
   );

@@ -4,6 +4,7 @@ import { get, inLanguage } from "../../core/api.js";
 import { counted } from "../../core/format.js";
 import { useLoad } from "../../core/hooks.js";
 import { address, changed, setParams } from "../../core/router.js";
+import { session } from "../../core/session.js";
 import { asParameter, resourceAddress, termOf } from "../../core/terms.js";
 import { Button, Card, Heading } from "../../parts/basics.jsx";
 import { Picker } from "../../parts/Picker.jsx";
@@ -25,12 +26,16 @@ function Details({ found, place, params }) {
           <Button icon={ArrowRight} href={resourceAddress(term)}>
             Its page
           </Button>
-          <Button icon={Pencil} href={address("/ontologies/edit", { iri })}>
-            Edit
-          </Button>
-          <Button icon={Plus} href={address("/ontologies/edit", { under: iri })}>
-            New subclass
-          </Button>
+          {!session.value.read_only && (
+            <>
+              <Button icon={Pencil} href={address("/ontologies/edit", { iri })}>
+                Edit
+              </Button>
+              <Button icon={Plus} href={address("/ontologies/edit", { under: iri })}>
+                New subclass
+              </Button>
+            </>
+          )}
           {place.instances > 0 && (
             <Button icon={ListFilter} href={address("/browse", { class: iri })}>
               {counted(place.instances, "instance")}

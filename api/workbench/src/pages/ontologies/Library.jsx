@@ -10,6 +10,7 @@ import { Button, Card, Checkbox, Heading, Input, Score, Stat, Table } from "../.
 import { Dialog } from "../../parts/Dialog.jsx";
 import { FileButton, FileDrop } from "../../parts/FileDrop.jsx";
 import { Empty, Loaded, Notice } from "../../parts/states.jsx";
+import { Starter } from "./Starter.jsx";
 import { Tree } from "./Tree.jsx";
 
 const WEIGHTS = [
@@ -190,13 +191,20 @@ export default function Library({ params }) {
                     )
                   }
                 </Loaded>
+                {ranking.data?.length > 0 && ranking.data.every(({ links, history }) => !links && history === null) && (
+                  <footer class="muted small">
+                    These have no links from other ontologies and no release dates, so they tie under any weights.
+                  </footer>
+                )}
               </Card>
             </div>
           ) : (
-            <FileDrop icon={Shelf} title="The library is empty" onFiles={adding.run} disabled={adding.loading}>
-              Drop ontologies here, or run <code>kg onto add</code>. They are kept apart from your data until one of
-              your graphs imports them.
-            </FileDrop>
+            <Starter>
+              <FileDrop icon={Shelf} title="The library is empty" onFiles={adding.run} disabled={adding.loading}>
+                Drop ontologies here, or run <code>kg onto add</code>. They are kept apart from your data until one of
+                your graphs imports them.
+              </FileDrop>
+            </Starter>
           )
         }
       </Loaded>

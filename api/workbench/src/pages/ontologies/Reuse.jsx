@@ -8,8 +8,9 @@ import { shorten } from "../../core/terms.js";
 import { Badge, Button, Card, Heading, Input, Score, Select, Stat, Table, Tabs } from "../../parts/basics.jsx";
 import { Empty, Loaded, Notice, Problem } from "../../parts/states.jsx";
 import { TextCard, useText } from "../text/shared.jsx";
+import { Starter } from "./Starter.jsx";
 
-const EXAMPLE = "liver\ngallbladder\nkidney cyst\ninflammation\nfever\nincreased size";
+const EXAMPLE = "liver\ngallbladder\nkidney cyst\ninflammation\nfever\nincreased size\nhiccup";
 const TONES = {
   matched: "good",
   decided: "accent",
@@ -196,15 +197,17 @@ export default function Reuse({ params }) {
           all.length ? (
             <Workshop params={params} />
           ) : (
-            <Empty
-              icon={Library}
-              title="There is nothing to reuse yet"
-              actions={
-                <Button kind="primary" href="/ontologies">
-                  Add ontologies to the library
-                </Button>
-              }
-            />
+            <Starter>
+              <Card>
+                <Empty
+                  icon={Library}
+                  title="There is nothing to reuse yet"
+                  actions={<Button href="/ontologies">Add your own</Button>}
+                >
+                  Terms are looked up in the library's ontologies, and the library is empty.
+                </Empty>
+              </Card>
+            </Starter>
           )
         }
       </Loaded>

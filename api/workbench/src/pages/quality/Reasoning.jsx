@@ -4,6 +4,7 @@ import { get, write } from "../../core/api.js";
 import { capitalised, counted, number } from "../../core/format.js";
 import { useAction, useLoad } from "../../core/hooks.js";
 import { address } from "../../core/router.js";
+import { session } from "../../core/session.js";
 import { INFERRED, termOf } from "../../core/terms.js";
 import { Badge, Card, Heading, joined, Select } from "../../parts/basics.jsx";
 import { Empty, Loaded, Notice, Problem, Working } from "../../parts/states.jsx";
@@ -62,7 +63,7 @@ function Profile() {
       aria-label="Reasoning profile"
       value={status.data.profile}
       options={PROFILES}
-      disabled={choosing.loading}
+      disabled={choosing.loading || session.value.read_only}
       onValue={choosing.run}
     />
   );
@@ -72,7 +73,7 @@ function Profile() {
         {({ profile, inferred, rules }) => (
           <p class="muted">
             {profile === "off" ? (
-              "Reasoning is off. Turn it on, and queries, search and pages also see what follows from the data, each with its proof."
+              `Reasoning is off. ${session.value.read_only ? "Load the files into a store and turn" : "Turn"} it on, and queries, search and pages also see what follows from the data, each with its proof.`
             ) : (
               <>
                 The profile{rules > 0 && `, with ${counted(rules, "rule")} of your own,`} gives{" "}

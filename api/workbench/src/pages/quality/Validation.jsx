@@ -5,6 +5,7 @@ import { download, get, inLanguage, post, request, write } from "../../core/api.
 import { counted, number, textOf } from "../../core/format.js";
 import { useAction, useLoad } from "../../core/hooks.js";
 import { changed, setParams, wholeNumber } from "../../core/router.js";
+import { session } from "../../core/session.js";
 import {
   Badge,
   Button,
@@ -185,7 +186,7 @@ export default function Validation({ params }) {
         </Checkbox>
         <Checkbox
           checked={Boolean(guard.data?.on) !== Boolean(guarding.loading)}
-          disabled={!(report.data || guard.data?.on)}
+          disabled={session.value.read_only || !(report.data || guard.data?.on)}
           onValue={guarding.run}
         >
           Reject writes that add violations

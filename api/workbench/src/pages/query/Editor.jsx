@@ -59,6 +59,7 @@ export function Editor({ value, fault, onValue, onRun, syntax = "SPARQL" }) {
       parent: parent.current,
       doc: value,
       extensions: [
+        EditorView.lineWrapping,
         EditorView.cspNonce.of(document.querySelector("meta[name=style-nonce]").content),
         EditorView.contentAttributes.of({ "aria-label": syntax }),
         EditorView.updateListener.of(

@@ -34,8 +34,8 @@ function Catalogue({ queries, params }) {
           </a>
         ))}
         {[...new Set(queries.map(folder))].map((group) => (
-          <>
-            <h3>{capitalised(group)}</h3>
+          <details open={group === "Yours" || params.get("name")?.startsWith(`${group}/`)}>
+            <summary>{capitalised(group)}</summary>
             {queries
               .filter((one) => folder(one) === group)
               .map(({ name, description }) => (
@@ -48,7 +48,7 @@ function Catalogue({ queries, params }) {
                   <small class="clip">{description}</small>
                 </a>
               ))}
-          </>
+          </details>
         ))}
       </nav>
     </Card>

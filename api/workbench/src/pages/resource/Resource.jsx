@@ -1,7 +1,7 @@
 // The page of any resource.
 import { Download, ExternalLink, ListFilter, Pencil, Route, SearchX, Shapes, SquareTerminal } from "lucide";
 import { download, get, inLanguage } from "../../core/api.js";
-import { counted, number } from "../../core/format.js";
+import { counted, number, opening } from "../../core/format.js";
 import { useAction, useLoad } from "../../core/hooks.js";
 import { useLabel } from "../../core/labels.js";
 import { address, changed } from "../../core/router.js";
@@ -26,6 +26,7 @@ import { Links, PAGE } from "./Links.jsx";
 const FORMATS = { ttl: "Turtle", jsonld: "JSON-LD", nt: "N-Triples", rdf: "RDF/XML" };
 const DEFINING = /([#/](definition|comment|description|abstract)|\/IAO_0000115)$/;
 const MOST_CHILDREN = 12;
+const LONGEST_DEFINITION = 400;
 
 /** A definition in the reader's language, else in English or none. */
 function definitionOf({ links }) {
@@ -34,7 +35,8 @@ function definitionOf({ links }) {
     .flatMap((one) => one.values);
   const texts = values.filter(({ term }) => !isResource(term)).map(({ term }) => literal(term));
   const inTongue = (tag) => texts.find(({ language = "en" }) => language.split("-")[0] === tag.split("-")[0]);
-  return (inTongue(session.value.language) ?? inTongue("en") ?? texts[0])?.text.slice(0, 600);
+  const found = inTongue(session.value.language) ?? inTongue("en") ?? texts[0];
+  return found && opening(found.text, LONGEST_DEFINITION);
 }
 
 export function Lineage({ place, label, iri }) {
