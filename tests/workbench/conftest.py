@@ -63,7 +63,13 @@ def visit(browser, faults):
         contexts.append(browser.new_context(**{"base_url": server.url, "locale": "en-GB", **options}))
         page = contexts[-1].new_page()
         own = (f"{server.url}/", f"blob:{server.url}/", "data:")
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+
+        def logged(message):
+            outlived = "net::ERR_" in message.text and server.process.poll() is not None  # the test stopped its server
+            if message.type == "error" and not outlived:
+                faults.append(message.text)
+
+        page.on("console", logged)
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         contexts[-1].on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
