@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kg import InputError, KgError, KnowledgeGraph
-from kg.cli.documents import Batch, DocsArgument, SaveOption, documents, optional_graph
+from kg import InputError
+from kg.cli.documents import DocsArgument, SaveOption, documents, optional_graph
 from kg.cli.options import DataOption, JsonOption, StoreOption
 from kg.cli.output import json_lines, note, table
 
@@ -74,7 +74,9 @@ def extract(
 ) -> None:
     """Read each bulletin's header and statements."""
     with optional_graph(store, data, save) as graph, documents(docs) as batch:
-        bulletins: Iterable[Bulletin] = _bulletins(graph, batch, guide, ontology)
+        bulletins: Iterable[Bulletin] = graph.iter_weather(
+            batch, guide=guide, ontology=ontology or (), on_error=batch.report
+        )
         if save:
             graph.save_weather(bulletins := list(bulletins))
         if json:
@@ -157,26 +159,13 @@ def verify(
             found = None
             if observations:
                 found = graph.weather_observations(observations, ontology=ontology or (), save=save, **options)
-            bulletins: Iterable[Bulletin] = _bulletins(graph, batch, guide, ontology)
+            bulletins: Iterable[Bulletin] = graph.iter_weather(
+                batch, guide=guide, ontology=ontology or (), on_error=batch.report
+            )
             if save:
                 graph.save_weather(bulletins := list(bulletins))
             result = graph.weather_verify(bulletins, found, by=groups, ontology=ontology or (), save=save)
         _write(result, None if json else shown, output)
-
-
-def _bulletins(
-    graph: KnowledgeGraph, batch: Batch, guide: str | None, ontology: list[Path] | None
-) -> Iterator[Bulletin]:
-    """Each bulletin that can be read; the others are reported."""
-    from kg.domains.weather import extraction
-
-    known = graph.weather_knowledge(ontology or ())
-    style = known.guide(guide) if guide else None
-    for document in batch:
-        try:
-            yield extraction.extract(document, known, style)
-        except KgError as error:
-            batch.report(error)
 
 
 def _table_options(

@@ -104,11 +104,12 @@ class Linking(Core):
     ) -> Iterator[LinkedDocument]:
         """`link`, streamed in order. A bad document raises, or goes to `on_error` and is passed over.
 
-        A batch that takes more than a few seconds is shared among `processes`, by default one for each core.
+        A batch that takes more than a second is shared among `processes`, by default one for each core.
         """
-        from kg.link.batches import link_all
+        from kg.link.sharing import reader_of
+        from kg.text.batches import read_all
 
-        return link_all(self.linker(**options), self._annotated(docs, on_error), on_error, processes)
+        return read_all(reader_of(self.linker(**options)), self._annotated(docs, on_error), on_error, processes)
 
     def evaluate_link(self, docs: Documents, **options: Unpack[LinkOptions]) -> Scores:
         """Link documents that have gold `mentions`, and score the links against those."""

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, TypeAlias
 from kg.facade.core import Core
 
 if TYPE_CHECKING:
-    from kg.domains.weather.knowledge import Knowledge
+    from kg.domains.weather.knowledge import Knowledge, Triples
     from kg.domains.weather.observations import Observations
     from kg.domains.weather.results import Bulletin
     from kg.domains.weather.verification import Verification
     from kg.mapping.sheets import DateOrder, DecimalMark
-    from kg.text.documents import Documents
+    from kg.text.documents import Documents, OnError
 
 File: TypeAlias = str | os.PathLike[str]
 Files: TypeAlias = File | Iterable[File]
@@ -35,14 +35,25 @@ class Weather(Core):
             self.save_weather(found)
         return found
 
-    def iter_weather(self, docs: Documents, *, guide: str | None = None, ontology: Files = ()) -> Iterator[Bulletin]:
-        """`weather_extract` in constant memory."""
-        from kg.domains.weather.extraction import extract
+    def iter_weather(
+        self,
+        docs: Documents,
+        *,
+        guide: str | None = None,
+        ontology: Files = (),
+        on_error: OnError | None = None,
+        processes: int | None = None,
+    ) -> Iterator[Bulletin]:
+        """`weather_extract` in constant memory. A bad document raises, or goes to `on_error` and is passed over.
+
+        A batch that takes more than a second is shared among `processes`, by default one for each core.
+        """
+        from kg.domains.weather.extraction import reader_of
+        from kg.text.batches import read_all
         from kg.text.documents import read_documents
 
-        known = self.weather_knowledge(ontology)
-        style = known.guide(guide) if guide else None
-        return (extract(document, known, style) for document in read_documents(docs))
+        reader = reader_of(self._weather_additions(ontology), guide)
+        return read_all(reader, read_documents(docs, on_error), on_error, processes)
 
     def save_weather(self, bulletins: Iterable[Bulletin]) -> None:
         """Write bulletins and their statements into the graph as one revision."""
@@ -121,12 +132,17 @@ class Weather(Core):
 
     def weather_knowledge(self, ontology: Files = ()) -> Knowledge:
         """The shipped weather ontology, with the definitions in this graph and in the `ontology` files."""
+        from kg.domains.weather.knowledge import knowledge
+
+        return knowledge(self._weather_additions(ontology))
+
+    def _weather_additions(self, ontology: Files) -> Triples:
         from kg.domains.weather.descriptions import stored_definitions
-        from kg.domains.weather.knowledge import knowledge, read_triples, shipped_resources
+        from kg.domains.weather.knowledge import read_triples, shipped_resources
 
         snapshot = self.snapshot().visible()
         stored = snapshot.cached(
             "weather definitions", lambda: tuple(stored_definitions(snapshot, shipped_resources()))
         )
         files = [ontology] if isinstance(ontology, str | os.PathLike) else ontology
-        return knowledge(stored + read_triples(map(Path, files)))
+        return stored + read_triples(map(Path, files))

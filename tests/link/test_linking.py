@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from kg import InputError, KnowledgeGraph
-from kg.link import batches
 from kg.link.abbreviations import definitions
 from kg.link.options import Measure
+from kg.text import batches
 from tests.link.graphs import MUSIC, PLACES, PREFIXES, TERMS, annotated, links
 
 
@@ -287,8 +287,8 @@ def test_other_processes_give_the_same_links(places, monkeypatch):
     documents = [f"From {town} to Paris." for town in ("Dallas", "Marseille") * 20]
     alone = places.link(documents, rivals=1)
     answers = []
-    ask = batches._Helper.link
-    monkeypatch.setattr(batches._Helper, "link", lambda *given: answers.append(ask(*given)) or answers[-1])
+    ask = batches._Helper.read
+    monkeypatch.setattr(batches._Helper, "read", lambda *given: answers.append(ask(*given)) or answers[-1])
     monkeypatch.setattr(batches, "SECONDS_ALONE", 0)
     monkeypatch.setattr(batches, "_CHUNK_DOCUMENTS", 3)
     assert list(places.iter_link(documents, processes=2, rivals=1)) == alone

@@ -7,6 +7,7 @@ import pytest
 from benchmarks.accuracy import weather as accuracy
 from kg import InputError, KgError, KnowledgeGraph
 from kg.domains.weather.descriptions import expand
+from kg.text import batches
 from kg.text.measures import Counts
 
 GALICIA = (
@@ -203,3 +204,21 @@ def test_patterns():
 
 def test_aemet_bulletins_held_apart(data):
     assert sum((Counts.of(gold, found) for _, gold, found in accuracy.aemet(data)), Counts()).f1 >= 0.92
+
+
+def test_other_processes_give_the_same_bulletins(monkeypatch):
+    graph, documents = KnowledgeGraph(), [GALICIA, "Sunny, with a high near 67.", "rain " * 2000] * 8
+
+    def outcomes(processes):
+        errors = []
+        found = graph.iter_weather(documents, on_error=errors.append, processes=processes)
+        return list(found), [(type(error), str(error)) for error in errors]
+
+    alone, answers, ask = outcomes(1), [], batches._Helper.read
+    monkeypatch.setattr(batches._Helper, "read", lambda *given: answers.append(ask(*given)) or answers[-1])
+    monkeypatch.setattr(batches, "SECONDS_ALONE", 0)
+    monkeypatch.setattr(batches, "_CHUNK_DOCUMENTS", 3)
+    assert outcomes(2) == alone  # units, attributes and guides compare by identity
+    assert (len(alone[0]), len(alone[1])) == (16, 8)
+    assert answers
+    assert None not in answers

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
+from functools import partial
 from os import PathLike
 
 from kg.domains.weather.areas import Scope, Zone
@@ -10,7 +11,7 @@ from kg.domains.weather.claims import Claim, Paragraph
 from kg.domains.weather.concepts import Guide
 from kg.domains.weather.cues import with_cues
 from kg.domains.weather.header import Period, Section, read_header
-from kg.domains.weather.knowledge import Knowledge
+from kg.domains.weather.knowledge import Knowledge, Triples, knowledge
 from kg.domains.weather.lexicon import Item, roles
 from kg.domains.weather.locating import Locator
 from kg.domains.weather.modifiers import Modifiers
@@ -22,6 +23,7 @@ from kg.domains.weather.results import Bulletin, Statement
 from kg.errors import TooLargeError
 from kg.store.terms import Term
 from kg.text.annotation import Status
+from kg.text.batches import Reader
 from kg.text.documents import Document, Documents, read_documents
 from kg.text.tokens import Span, tokenize
 
@@ -44,6 +46,14 @@ def extract(document: Document, known: Knowledge, guide: Guide | None = None) ->
     reader = _Reader(document, known, style)
     statements = tuple(statement for section in sections for statement in reader.statements(section))
     return Bulletin(document, style, header, statements, tuple(reader.unread))
+
+
+def reader_of(additions: Triples, guide: str | None) -> Reader[Bulletin]:
+    """`extract` for a batch, by the shipped ontology with `additions`."""
+    known = knowledge(additions)
+    read = partial(extract, known=known, guide=known.guide(guide) if guide else None)
+    parts = (*known.units.values(), *known.attributes.values(), *known.guides.values())
+    return Reader(read, lambda _: partial(reader_of, additions, guide), {part.term: part for part in parts})
 
 
 def bulletins_of(docs: Documents | Iterable[Bulletin], known: Knowledge, guide: Guide | None) -> Iterator[Bulletin]:
