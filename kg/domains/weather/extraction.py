@@ -8,7 +8,7 @@ from os import PathLike
 
 from kg.domains.weather.areas import Scope, Zone
 from kg.domains.weather.claims import Claim, Paragraph
-from kg.domains.weather.concepts import Guide
+from kg.domains.weather.concepts import Attribute, Guide, Unit
 from kg.domains.weather.cues import with_cues
 from kg.domains.weather.header import Period, Section, read_header
 from kg.domains.weather.knowledge import Knowledge, Triples, knowledge
@@ -52,7 +52,7 @@ def reader_of(additions: Triples, guide: str | None) -> Reader[Bulletin]:
     """`extract` for a batch, by the shipped ontology with `additions`."""
     known = knowledge(additions)
     read = partial(extract, known=known, guide=known.guide(guide) if guide else None)
-    parts = (*known.units.values(), *known.attributes.values(), *known.guides.values())
+    parts: list[Unit | Attribute | Guide] = [*known.units.values(), *known.attributes.values(), *known.guides.values()]
     return Reader(read, lambda _: partial(reader_of, additions, guide), {part.term: part for part in parts})
 
 
