@@ -20,7 +20,8 @@ def areas() -> list[str]:
 def write(area: str, bench: Bench) -> None:
     """Replace an area's rows of the table that ends the page. Their first cell holds the arguments that made them."""
     lines = PAGE.read_text().splitlines()
-    old = [at for at, line in enumerate(lines) if re.match(rf"\| `{area}[ `]", line)] or [len(lines)]
+    table = next(at for at, line in enumerate(lines) if line.startswith("| Area |"))
+    old = [at for at in range(table, len(lines)) if re.match(rf"\| `{area}[ `]", lines[at])] or [len(lines)]
     arguments = f"`{area}{' --large' if bench.large else ''}`"
     lines[old[0] : old[-1] + 1] = ["| " + " | ".join((arguments, *row)) + " |" for row in bench.rows]
     PAGE.write_text("\n".join(lines) + "\n")
