@@ -25,7 +25,7 @@ clean:
 	rm -rf $(VENV) build dist *.egg-info .benchmarks
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Ontoloom needs Python 3.11 or later: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "Ontoloom needs Python 3.14 or later: make PYTHON=python3.14")'
 	$(PYTHON) -m venv $(VENV)
 
 # Only `kg requirements` needs the spaCy model, so the server starts without it.

@@ -10,6 +10,7 @@ import os
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from compression import zstd
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -17,11 +18,6 @@ from urllib.parse import quote
 
 from kg.errors import InputError, NotFoundError, TooLargeError
 from kg.store.formats.syntaxes import Syntax, plain_name, sniff, syntax_of_name
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 DEFAULT_BASE = "https://w3id.org/ontoloom/file/"
 CHUNK_BYTES = 1 << 20
