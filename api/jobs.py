@@ -1,7 +1,5 @@
 """What the workers run for the SPARQL routes. It imports no web framework, so that a worker starts quickly."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import IO, TYPE_CHECKING, Any, cast
 

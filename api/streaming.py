@@ -24,7 +24,7 @@ class CutOffError(Exception):
 class JobResponse(Response):
     """What a worker's job streams: its media type, then its bytes. The job is stopped if the client leaves."""
 
-    def __init__(self, pieces: AsyncGenerator[Any, None], headers: Mapping[str, str]) -> None:
+    def __init__(self, pieces: AsyncGenerator[Any], headers: Mapping[str, str]) -> None:
         self._pieces = pieces
         self._headers_given = headers
         self._has_begun = False

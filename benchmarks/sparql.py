@@ -114,7 +114,7 @@ def _timed(server: Server, query: str) -> tuple[float, float, int | None]:
                 seconds, body = server.ask(connection, query)
                 rows = len(json.loads(body)["results"]["bindings"])
                 times.append(seconds)
-        except (RuntimeError, ValueError, HTTPException):
+        except RuntimeError, ValueError, HTTPException:
             if server.name != "Oxigraph" or time.perf_counter() - start < _LIMIT:
                 raise
             return _LIMIT, _LIMIT, None

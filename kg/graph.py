@@ -43,7 +43,7 @@ class KnowledgeGraph(
 ):
     """An RDF store with its history, and everything that Ontoloom does with one. Each command is a method."""
 
-    def __new__(cls, *_: Any, endpoint: str | None = None, **options: Any) -> "KnowledgeGraph":
+    def __new__(cls, *_: Any, endpoint: str | None = None, **options: Any) -> KnowledgeGraph:
         """With `endpoint=URL`, the data is that of another SPARQL engine."""
         return super().__new__(cls if endpoint is None else RemoteGraph)
 

@@ -103,7 +103,7 @@ class LinkScores(BaseModel):
     f1_interval: tuple[float, float]
 
 
-def _linked(graph: "KnowledgeGraph", asked: LinkRequest) -> "Iterator[LinkedDocument]":
+def _linked(graph: KnowledgeGraph, asked: LinkRequest) -> Iterator[LinkedDocument]:
     from kg.link.nif import nif_documents
     from kg.store.formats import read_snapshot
 

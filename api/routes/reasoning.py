@@ -34,7 +34,7 @@ class Proof(BaseModel):
     triple: list[str]
     rule: str
     text: str
-    premises: list["Proof"]
+    premises: list[Proof]
     graphs: list[str | None] | None = Field(None, description="Where an asserted triple is; null is the unnamed graph.")
     cut: bool | None = Field(None, description="The premises are left out; ask about this triple for them.")
 

@@ -114,7 +114,7 @@ class ReportOutline(BaseModel):
 
 class Cause(BaseModel):
     text: str
-    causes: list["Cause"]
+    causes: list[Cause]
 
 
 class ExplainedResult(BaseModel):

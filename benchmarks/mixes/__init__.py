@@ -14,7 +14,7 @@ class Mix:
     resources: str
 
     @classmethod
-    def named(cls, name: str) -> "Mix":
+    def named(cls, name: str) -> Mix:
         """Reads NAME.sparql: prefixes, then queries that each follow a line such as `## heavy: title`."""
         text = Path(__file__).with_name(f"{name}.sparql").read_text()
         head, *parts = re.split(r"^## (\w+):? *(.*)\n", text, flags=re.MULTILINE)

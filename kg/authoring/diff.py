@@ -18,7 +18,7 @@ from kg.store import terms
 from kg.store.prefixes import Prefixes
 from kg.store.terms import OWL, RDF, Term
 
-Status = Literal["new", "deleted", "obsoleted", "edited"]
+type Status = Literal["new", "deleted", "obsoleted", "edited"]
 
 _ALIKE = 70  # of 100; among several values of one property, less alike than this is a removal and an addition
 _MOST_COMPARED = 10_000

@@ -60,7 +60,7 @@ class Edition:
     def snapshot(self) -> Snapshot:
         return Snapshot.of(self.merged.with_columns(g=pl.lit("")))
 
-    def complete(self) -> "Edition":
+    def complete(self) -> Edition:
         """This edition, or an error if an import was not found."""
         if self.missing:
             raise NotFoundError("\n".join(f"{self.name} imports {iri}, but {why}" for iri, why in self.missing.items()))

@@ -30,7 +30,7 @@ class Catalogue:
     rewrites: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, path: Path) -> "Catalogue":
+    def read(cls, path: Path) -> Catalogue:
         """The entries of a catalogue and of those that it chains to. The first entry for an IRI wins."""
         catalogue, files = cls(), [path.resolve()]
         for file in files:
@@ -47,7 +47,7 @@ class Catalogue:
         return catalogue
 
     @classmethod
-    def beside(cls, folder: Path | None) -> "Catalogue":
+    def beside(cls, folder: Path | None) -> Catalogue:
         """The catalogue that Protégé keeps in a folder; an empty one if there is none."""
         return cls.read(folder / CATALOGUE_NAME) if folder and (folder / CATALOGUE_NAME).is_file() else cls()
 
@@ -94,7 +94,7 @@ class Imports:
         """The quads of all that were found."""
         return pl.concat([quad_frame(), *(one.quads for one in self.found)])
 
-    def complete(self, importer: str) -> "Imports":
+    def complete(self, importer: str) -> Imports:
         """These imports, or an error that names the importing file and what is missing."""
         if self.missing:
             raise NotFoundError("\n".join(f"{importer} imports {iri}, but {why}" for iri, why in self.missing.items()))

@@ -4,7 +4,6 @@ differently."""
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import polars as pl
 
@@ -30,7 +29,7 @@ class Mention:
         return self.text
 
 
-Phrase: TypeAlias = list[str | Mention]
+type Phrase = list[str | Mention]
 
 _QUANTIFIERS = {OWL.someValuesFrom: "some", OWL.allValuesFrom: "only", OWL.hasValue: "value"}
 _COUNTS = {
@@ -63,7 +62,7 @@ class Names:
     labels: dict[Term, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, quads: pl.DataFrame, wanted: Iterable[Term], prefixes: Prefixes, language: str = "en") -> "Names":
+    def of(cls, quads: pl.DataFrame, wanted: Iterable[Term], prefixes: Prefixes, language: str = "en") -> Names:
         """Names for some terms, from a quad frame."""
         chosen = pl.Series([term for term in set(wanted) if terms.is_iri(term)], dtype=pl.String)
         said = quads.filter(pl.col("s").is_in(chosen.implode()), pl.col("o").str.starts_with('"'))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from kg.errors import InputError, NotFoundError
 from kg.resources import shipped
@@ -15,8 +15,8 @@ from kg.sparql.catalog import read_text
 FILE_NAME = "ontoloom.toml"
 PROFILES = ("owl-rl", "rdfs", "off")
 
-PathLike: TypeAlias = str | os.PathLike[str]
-Paths: TypeAlias = PathLike | Iterable[PathLike] | None
+type PathLike = str | os.PathLike[str]
+type Paths = PathLike | Iterable[PathLike] | None
 
 _PATH_KEYS = ("ontology", "imports", "shapes", "data", "questions", "rules")
 _KEYS: dict[str, type] = {
@@ -58,7 +58,7 @@ class Project:
         """Whether a file is one of the ontology's own."""
         return any(path.resolve().is_relative_to(own.resolve()) for own in self.ontology)
 
-    def extended(self, **paths: Paths) -> "Project":
+    def extended(self, **paths: Paths) -> Project:
         """This project with more `shapes`, `data`, `questions` or `rules`."""
         longer: dict[str, Any] = {key: (*getattr(self, key), *as_paths(more)) for key, more in paths.items()}
         return replace(self, **longer)

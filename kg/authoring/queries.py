@@ -25,7 +25,7 @@ class QueryFile:
     fields: Mapping[str, str]
 
     @classmethod
-    def of(cls, path: Path, text: str) -> "QueryFile":
+    def of(cls, path: Path, text: str) -> QueryFile:
         fields, name = {"title": ""}, "title"
         for line in takewhile(lambda line: line.startswith("#"), filter(None, map(str.strip, text.splitlines()))):
             if field := _FIELD.fullmatch(line := line.lstrip("# ")):

@@ -24,7 +24,7 @@ from kg.store import terms
 from kg.store.prefixes import Prefixes
 from kg.store.terms import Term
 
-Row = tuple[str, ...]
+type Row = tuple[str, ...]
 
 _EXPECTATION = re.compile(r"true|false|none|some|(?:at least )?\d+(?: rows?)?")
 _ANSWER_SUFFIXES = (".csv", ".tsv", ".xlsx")

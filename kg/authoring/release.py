@@ -160,7 +160,7 @@ def _manifest(file: Path) -> dict[str, Any]:
     try:
         found = json.loads(file.read_bytes())
         return {"sequence": int(found["sequence"]), "sha256": dict(found["sha256"])}
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{file} is damaged: it lacks its sequence number or its checksums") from None
 
 

@@ -26,7 +26,7 @@ class World:
     prefixes: Prefixes
     settings: Settings
     reasoning: str = "owl-rl"
-    earlier: "World | None" = None
+    earlier: World | None = None
 
     @cached_property
     def closure(self) -> Closure:

@@ -31,7 +31,7 @@ class Batch:
         self._paths = paths
         self.exit_code = 0
 
-    def __iter__(self) -> Iterator["Document"]:
+    def __iter__(self) -> Iterator[Document]:
         from kg.text.documents import read_documents
 
         return read_documents(self._paths, self.report)

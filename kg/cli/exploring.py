@@ -243,7 +243,7 @@ def profile(
         print(printable(found.to_mermaid(limit) if format is ProfileFormat.MERMAID else found.to_dot(limit)), end="")
 
 
-def _tabulate(graph: KnowledgeGraph, found: "Profile", limit: int) -> None:
+def _tabulate(graph: KnowledgeGraph, found: Profile, limit: int) -> None:
     short = graph.prefixes.shorten
     print(f"{found.triples:,} triples about {found.subjects:,} subjects")
     sections: dict[tuple[str, ...], list[tuple[object, ...]]] = {
@@ -272,12 +272,12 @@ def _opened(store: Path | None, data: list[Path] | None, endpoint: str | None = 
     return graph
 
 
-def _named(graph: KnowledgeGraph, resource: "Resource") -> str:
+def _named(graph: KnowledgeGraph, resource: Resource) -> str:
     short = graph.prefixes.shorten(resource.term)
     return short if resource.term.startswith(('"', f"{resource.label}")) else f"{_cut(resource.label)}  {short}"
 
 
-def _show(heading: str, found: "Subgraph", patterns: Iterable["Triple"] = ()) -> None:
+def _show(heading: str, found: Subgraph, patterns: Iterable[Triple] = ()) -> None:
     def shown(term: str) -> str:
         return f'"{_cut(found.labels[term])}"' if term.startswith('"') else _cut(found.labels[term])
 

@@ -126,6 +126,6 @@ def prefix(
         table(("prefix", "namespace"), sorted(shown.items()))
 
 
-def _print_quads(quads: "pl.DataFrame", lead: str = "") -> None:
+def _print_quads(quads: pl.DataFrame, lead: str = "") -> None:
     for row in quads.iter_rows():
         print(printable(f"{lead}{' '.join(row).rstrip()} ."))

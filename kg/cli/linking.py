@@ -1,7 +1,5 @@
 """`kg link`."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum

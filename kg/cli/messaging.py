@@ -1,7 +1,5 @@
 """`kg requirements`."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, redirect_stdout

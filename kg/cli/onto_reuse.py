@@ -215,7 +215,7 @@ def _syntax(output: Path | None, format: str | None) -> str:
     return output_syntax(format or (None if output and output.suffix else "ttl"), output).name
 
 
-def _write(module: "Module", output: Path | None, syntax: str) -> None:
+def _write(module: Module, output: Path | None, syntax: str) -> None:
     if output:
         module.write(output, syntax)
         note(f"{output}: {module.classes:,} classes, {module.quads.height:,} triples")

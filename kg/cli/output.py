@@ -1,7 +1,5 @@
 """Results go to standard output, messages to standard error."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Iterable, Sequence

@@ -188,7 +188,7 @@ class _Output(io.RawIOBase):
             return sys.stdout.buffer.write(data)
 
 
-def _print(prepared: "PreparedQuery", format: str) -> None:
+def _print(prepared: PreparedQuery, format: str) -> None:
     sys.stdout.flush()
     raw = _Output()
     with io.BufferedWriter(raw, 1 << 16) as out:

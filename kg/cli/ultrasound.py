@@ -1,12 +1,10 @@
 """`kg negation` and `kg ultrasound`."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -20,7 +18,6 @@ if TYPE_CHECKING:
     from kg.text.negation import NegationResult
 
 app = typer.Typer()
-T = TypeVar("T")
 
 LexiconOption = Annotated[
     list[Path] | None, typer.Option("--lexicon", metavar="FILE", help="RDF with more negation cues. Repeatable.")
@@ -95,7 +92,7 @@ def ultrasound(
         _show(_saved(reports, graph, graph.save_ultrasound) if save else reports, Format.JSON if json else format)
 
 
-def _saved(results: Iterable[T], graph: KnowledgeGraph, save: Callable[[Iterable[T]], None]) -> Iterator[T]:
+def _saved[T](results: Iterable[T], graph: KnowledgeGraph, save: Callable[[Iterable[T]], None]) -> Iterator[T]:
     """Save before printing, so that a closed pipe cannot lose the write."""
     kept, before = list(results), graph.store.revision
     save(kept)

@@ -1,7 +1,5 @@
 """`kg weather`."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable
 from contextlib import nullcontext

@@ -1,12 +1,12 @@
 """Compressed rows in NumPy: the layout of both the postings and the link graph."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 
 def offsets(keys: Array, size: int) -> Array:

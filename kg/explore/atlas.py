@@ -33,7 +33,7 @@ class Atlas:
     language: str = "en"
 
     @classmethod
-    def of(cls, view: Snapshot, cache_dir: Path | None = None, language: str = "en") -> "Atlas":
+    def of(cls, view: Snapshot, cache_dir: Path | None = None, language: str = "en") -> Atlas:
         """The atlas of a store's view: its default graph, and its patterns."""
         return cls(view.without(view.aside - {view.terms.id(PATTERNS)}), cache_dir, language)
 

@@ -8,7 +8,6 @@ from hashlib import blake2b
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
-from typing import TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
 import polars as pl
@@ -18,8 +17,7 @@ from kg.store.caches import drop_if_purged
 from kg.store.quads import Block
 from kg.store.snapshot import Snapshot
 
-Tables: TypeAlias = dict[str, pl.DataFrame]
-T = TypeVar("T")
+type Tables = dict[str, pl.DataFrame]
 
 FORMAT = 5
 """Raised whenever a change to the code alters what is kept."""
@@ -29,7 +27,7 @@ _SMALLEST_PATCHED = 20_000  # quads; fewer are indexed again as quickly
 _OF_BLOCKS: WeakKeyDictionary[Block, dict[str, Tables]] = WeakKeyDictionary()
 
 
-def shared(snapshot: Snapshot, name: str, build: Callable[[], T]) -> T:
+def shared[T](snapshot: Snapshot, name: str, build: Callable[[], T]) -> T:
     """`Snapshot.cached` for what is costly: threads wait for one build, which no query's time limit counts."""
 
     def once() -> T:

@@ -1,7 +1,7 @@
 """One resource with its outgoing and incoming links, a page of each property at a time."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import polars as pl
 
@@ -10,7 +10,7 @@ from kg.explore.results import Resource, Triple
 from kg.explore.schema import specific_types
 from kg.store.terms import Term
 
-Direction: TypeAlias = Literal["out", "in"]
+type Direction = Literal["out", "in"]
 
 
 @dataclass(frozen=True)

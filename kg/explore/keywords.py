@@ -58,7 +58,7 @@ class Origins:
     ways: Array
     details: Array
 
-    def __getitem__(self, chosen: Array) -> "Origins":
+    def __getitem__(self, chosen: Array) -> Origins:
         return Origins(self.nodes[chosen], self.costs[chosen], self.ways[chosen], self.details[chosen])
 
 

@@ -1,8 +1,10 @@
 """The link graph: which resources are linked, as arrays and as a sparse matrix. A node's number is its term id."""
 
+from __future__ import annotations
+
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -16,7 +18,7 @@ from kg.store.terms import OWL, RDF
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-IdTriple: TypeAlias = tuple[int, int, int]
+type IdTriple = tuple[int, int, int]
 
 _SMALLEST_HUB = 20
 _HUB_FACTOR = 3  # times the root of the number of linked pairs
@@ -79,7 +81,7 @@ class LinkGraph:
         return marked
 
     @cached_property
-    def matrix(self) -> "csr_array":
+    def matrix(self) -> csr_array:
         """The symmetric matrix with a 1 for each two linked resources.
 
         It leaves out `owl:sameAs`, and an ontology's notes on its classes, such as who contributed them.
@@ -87,7 +89,7 @@ class LinkGraph:
         return adjacency(self.sources()[self.topical], self.targets[self.topical], self.size)
 
 
-def adjacency(rows: Array, columns: Array, size: int) -> "csr_array":
+def adjacency(rows: Array, columns: Array, size: int) -> csr_array:
     """The square matrix with a 1 at each of these places, however often it is given."""
     from scipy.sparse import csr_array
 

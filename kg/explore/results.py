@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from kg.store.terms import Term, lexical
 
-Triple: TypeAlias = tuple[Term, Term, Term]
+type Triple = tuple[Term, Term, Term]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from kg.errors import InputError
 from kg.facade.core import Core
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from kg.sparql.tree import Query
     from kg.store.snapshot import Snapshot
 
-Choice = TypeVar("Choice", bound=StrEnum)
 
 MOST_RESULTS = 100_000
 MOST_PULSES = 10
@@ -220,7 +219,7 @@ def _within(name: str, number: int, least: int, most: int) -> int:
     return number
 
 
-def _choice(name: str, value: str, choices: type[Choice]) -> Choice:
+def _choice[Choice: StrEnum](name: str, value: str, choices: type[Choice]) -> Choice:
     try:
         return choices(value.lower())
     except ValueError:

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from kg.errors import InputError, NotFoundError
 from kg.facade.core import Core
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from kg.link.matching import Match, Matcher, Matches
     from kg.store.snapshot import Snapshot
 
-    Side: TypeAlias = str | os.PathLike[str] | Core | Snapshot
-    Training: TypeAlias = str | os.PathLike[str] | Iterable[Sequence[object]]
+    type Side = str | os.PathLike[str] | Core | Snapshot
+    type Training = str | os.PathLike[str] | Iterable[Sequence[object]]
 
 
 class Matching(Core):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from kg.facade.core import Core
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from kg.domains.messaging.results import Analysis
     from kg.text.documents import Documents
 
-Files: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+type Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 class Messaging(Core):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, cast
 
 from kg.errors import InputError
 from kg.facade.core import Core
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from kg.text.negation.crf import CrfDetector
     from kg.text.negation.scoring import Scores
 
-File: TypeAlias = str | os.PathLike[str]
-Files: TypeAlias = File | Iterable[File]
+type File = str | os.PathLike[str]
+type Files = File | Iterable[File]
 
 
 class Ultrasound(Core):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from kg.errors import InputError, NotFoundError
 from kg.facade.core import Core
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from kg.store.snapshot import Snapshot
     from kg.store.transaction import Change
 
-ShapeFiles: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
+type ShapeFiles = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
 
 
 class Validation(Core):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from kg.facade.core import Core
 
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from kg.mapping.sheets import DateOrder, DecimalMark
     from kg.text.documents import Documents, OnError
 
-File: TypeAlias = str | os.PathLike[str]
-Files: TypeAlias = File | Iterable[File]
+type File = str | os.PathLike[str]
+type Files = File | Iterable[File]
 
 
 class Weather(Core):

@@ -100,7 +100,7 @@ def _typed(snapshot: Snapshot, classes: tuple[Term, ...]) -> pl.Series:
 
 def _records(snapshot: Snapshot) -> Array:
     """Marks saved documents and annotations, which must not sway later linking."""
-    return np.logical_or.reduce([snapshot.terms.all.str.starts_with(start).fill_null(False) for start in _RECORDS])  # type: ignore[no-any-return]
+    return np.logical_or.reduce([snapshot.terms.all.str.starts_with(start).fill_null(False) for start in _RECORDS])
 
 
 def _linkable(snapshot: Snapshot) -> Array:

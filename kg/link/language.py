@@ -16,7 +16,7 @@ BROKEN = re.compile(r"-\r?\n[ \t]*(?=\w)")
 _SHORTEST_ROOT = 4
 _MEMO = 200_000
 
-Rules = dict[str, list[str]]
+type Rules = dict[str, list[str]]
 
 
 class _Rewriter:

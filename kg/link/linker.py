@@ -77,7 +77,7 @@ class Linker:
         self._reader = lru_cache(None)(self._make_reader)
         self._reporter = Reporter(atlas, options, self._entities, self._relatedness)
 
-    def learn(self, documents: Iterable[Document]) -> "Linker":
+    def learn(self, documents: Iterable[Document]) -> Linker:
         """A linker that also knows what these fully annotated documents teach."""
         lessons, terms = Lessons(), self.atlas.snapshot.terms
         marked = [(document, gold_mentions(document)) for document in documents]

@@ -62,7 +62,7 @@ def nif_documents(snapshot: Snapshot, name: str) -> list[Document]:
         if context in texts and node not in texts and node not in layout:
             try:
                 start, end = (int(terms.lexical(offsets[node])) for offsets in (begins, ends))
-            except (KeyError, ValueError):
+            except KeyError, ValueError:
                 raise InputError(f"{name}: {node} needs whole numbers as nif:beginIndex and nif:endIndex") from None
             link = links.get(node, "")
             known = terms.is_iri(link) and _NOT_IN_GRAPH not in link

@@ -2,11 +2,8 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TypeVar
 
 from kg.errors import InputError
-
-E = TypeVar("E", bound=StrEnum)
 
 
 class Method(StrEnum):
@@ -46,7 +43,7 @@ class Options:
     min_score: float = 0.0
 
 
-def chosen(choices: type[E], name: str) -> E:
+def chosen[E: StrEnum](choices: type[E], name: str) -> E:
     """The member that a name such as `milne-witten` or `Milne_Witten` means."""
     try:
         return choices(name.lower().replace("_", "-"))

@@ -117,7 +117,7 @@ class Relatedness:
     def _milne_witten(self, entities: Array) -> Array:
         shared, sizes = _overlaps(self._neighbours[entities])
         larger, smaller = np.maximum.outer(sizes, sizes), np.minimum.outer(sizes, sizes)
-        distance = np.log(larger / np.maximum(shared, 1)) / np.log(self._linked / smaller + 1e-6)
+        distance: Array = np.log(larger / np.maximum(shared, 1)) / np.log(self._linked / smaller + 1e-6)
         return np.where(shared > 0, 1 - distance, 0)
 
     def _pmi(self, entities: Array) -> Array:

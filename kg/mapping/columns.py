@@ -34,7 +34,7 @@ class Column:
             return {self.datatype}
         return set(self.datatype.filter(self.text.is_not_null()).unique())
 
-    def without(self, nulls: Sequence[str]) -> "Column":
+    def without(self, nulls: Sequence[str]) -> Column:
         """With the values that stand for nothing made null."""
         empty = self.text.is_in(list(nulls))
         return replace(self, text=self.text.set(empty, None)) if empty.any() else self

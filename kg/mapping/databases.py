@@ -51,13 +51,13 @@ class Database:
                 self._connection.exec_driver_sql("START TRANSACTION READ ONLY")
 
     @classmethod
-    def at(cls, address: str) -> "Database":
+    def at(cls, address: str) -> Database:
         """The database at a URL, as SQLAlchemy or JDBC writes it."""
         try:
             url = sql.make_url(re.sub(r"^postgres(?=[:+])", "postgresql", address.removeprefix("jdbc:")))
             if url.password and "@" in f"{url.host}{url.database}":
                 raise ValueError
-        except (sql.exc.ArgumentError, ValueError):
+        except sql.exc.ArgumentError, ValueError:
             raise InputError(
                 "a database URL looks like postgresql://user:password@host:5432/name; write an @ in a password as %40"
             ) from None
@@ -71,14 +71,14 @@ class Database:
             engine = sql.create_engine(url, poolclass=sql.NullPool, connect_args=waiting)
         except ImportError as error:
             raise InputError(f"reading {url.drivername} needs a driver: pip install {error.name}") from None
-        except (sql.exc.ArgumentError, TypeError, ValueError):
+        except sql.exc.ArgumentError, TypeError, ValueError:
             hint = "download the file first" if url.drivername in ("http", "https") else "check its scheme and options"
             raise InputError(f"this {url.drivername}:// address is not that of a known database; {hint}") from None
         name = re.sub(r"[;&].*", "", url.database or "") or url.get_backend_name()
         return cls(engine, name, f"{url.host}:{url.port}/{name}", tuple(filter(None, secrets)))
 
     @classmethod
-    def sqlite(cls, name: str, content: Path | bytes) -> "Database":
+    def sqlite(cls, name: str, content: Path | bytes) -> Database:
         """A SQLite file, or the bytes of one. Its queries can read that file and no other."""
         if isinstance(content, Path) and not content.is_file():
             raise NotFoundError(f"there is no file {content}")

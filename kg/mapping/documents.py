@@ -17,7 +17,7 @@ from kg.store.terms import RDF, XSD
 OBJECT = RDF.JSON
 """The datatype of a value that is a whole JSON object, from which only a blank node can be made."""
 
-Step = Callable[[list[Any]], list[Any]]
+type Step = Callable[[list[Any]], list[Any]]
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _STEP = re.compile(
     rf"(?P<deep>\.(?=\.))?(?:\.(?P<name>[^.\[\]()]+)|\.?\[\s*(?:(?P<quoted>{_QUOTED})|(?P<index>-?\d+|\*)|"

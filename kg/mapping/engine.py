@@ -59,7 +59,7 @@ class Run:
                 yield from quads.iter_slices(_CHUNK)
             self.notes += rows.notes + rows.missing_members()
 
-    def _quads(self, rows: "_Rows") -> Iterator[pl.DataFrame]:
+    def _quads(self, rows: _Rows) -> Iterator[pl.DataFrame]:
         rules = rows.rules
         if rows.subjects.is_empty():
             return
@@ -72,7 +72,7 @@ class Run:
                     triples = beside(beside(rows.subjects, rows.terms(predicate, "p")), objects)
                     yield from self._placed(rows, triples, (*rules.graphs, *group.graphs))
 
-    def _placed(self, rows: "_Rows", triples: pl.DataFrame, graphs: tuple[TermMap, ...]) -> Iterator[pl.DataFrame]:
+    def _placed(self, rows: _Rows, triples: pl.DataFrame, graphs: tuple[TermMap, ...]) -> Iterator[pl.DataFrame]:
         for graph in dict.fromkeys(graphs or [TermMap("IRI", UNNAMED)]):
             if graph.constant is None:
                 quads = beside(triples, rows.terms(graph, "g"))
@@ -81,7 +81,7 @@ class Run:
             if (complete := quads.select(POSITIONS).drop_nulls()).height:
                 yield complete
 
-    def _joined(self, child: "_Rows", join: Join) -> pl.DataFrame:
+    def _joined(self, child: _Rows, join: Join) -> pl.DataFrame:
         parent = self._maps[join.parent]
         objects = parent.subjects.rename({"s": "o"})
         if not join.conditions:

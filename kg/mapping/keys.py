@@ -39,7 +39,7 @@ class Relation:
     key: tuple[str, ...] = ()
     foreign: list[ForeignKey] = field(default_factory=list)
     #: For JSON, the references that pick arrays of objects, each with the relation of those objects.
-    nested: dict[str, "Relation"] = field(default_factory=dict)
+    nested: dict[str, Relation] = field(default_factory=dict)
     inner: bool = False
     #: The datatypes that a mapping must state, because the source does not.
     datatypes: dict[str, Term] = field(default_factory=dict)

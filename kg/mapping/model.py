@@ -12,8 +12,8 @@ RR = "http://www.w3.org/ns/r2rml#"
 RML = "http://w3id.org/rml/"
 OLD_RML = "http://semweb.mmlab.be/ns/rml#"
 
-TermType = Literal["IRI", "URI", "BlankNode", "Literal"]
-Format = Literal["sheet", "json", "jsonl", "parquet", "sql"]
+type TermType = Literal["IRI", "URI", "BlankNode", "Literal"]
+type Format = Literal["sheet", "json", "jsonl", "parquet", "sql"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Template:
     references: tuple[str, ...]
 
     @classmethod
-    def parse(cls, text: str) -> "Template":
+    def parse(cls, text: str) -> Template:
         parts = [""]
         for token in re.findall(r"\\[{}\\]|.", text, re.DOTALL):
             if token not in ("{", "}"):
@@ -62,8 +62,8 @@ class TermMap:
     constant: Term | None = None
     reference: str | None = None
     template: Template | None = None
-    datatype: "TermMap | None" = None
-    language: "TermMap | None" = None
+    datatype: TermMap | None = None
+    language: TermMap | None = None
     reuse: Reuse | None = None
 
     @property

@@ -1,5 +1,7 @@
 """What was given to be mapped, and which part of it each logical source of a mapping means."""
 
+from __future__ import annotations
+
 import io
 import os
 import re
@@ -35,7 +37,7 @@ class Given:
     """One file, upload, data frame or database address."""
 
     name: str
-    content: "Path | bytes | pl.DataFrame | Database"
+    content: Path | bytes | pl.DataFrame | Database
     encoding: str | None = None
 
     @property
@@ -77,7 +79,7 @@ class Given:
         return Document(self.name, self.unpacked(), lines=self.format == "jsonl", encoding=self.encoding)
 
     @cached_property
-    def database(self) -> "Database":
+    def database(self) -> Database:
         from kg.mapping.databases import Database
 
         assert not isinstance(self.content, pl.DataFrame)

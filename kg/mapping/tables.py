@@ -64,17 +64,17 @@ class Table:
     _columns: dict[tuple[str, Term | None], Column] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of_columns(cls, name: str, height: int, columns: Mapping[str, Column]) -> "Table":
+    def of_columns(cls, name: str, height: int, columns: Mapping[str, Column]) -> Table:
         return cls(name, height, lambda: list(columns), columns.__getitem__)
 
     @classmethod
-    def of_frame(cls, name: str, frame: pl.DataFrame) -> "Table":
+    def of_frame(cls, name: str, frame: pl.DataFrame) -> Table:
         """A data frame, where the field of a struct is the column `struct.field`."""
         columns = {series.name: series for series in _flattened(frame)}
         return cls(name, frame.height, lambda: list(columns), lambda column: from_series(columns[column]))
 
     @classmethod
-    def of_sheet(cls, sheet: Sheet) -> "Table":
+    def of_sheet(cls, sheet: Sheet) -> Table:
         return replace(cls.of_frame(sheet.name, sheet.frame), sheet=sheet)
 
     def resolve(self, reference: str) -> str:

@@ -25,7 +25,7 @@ _DEFINING = (OWL.intersectionOf, OWL.unionOf, OWL.disjointUnionOf, OWL.complemen
 _SEED = "start"
 
 
-def classify(snapshot: Snapshot, *, limit: int | None = None) -> "Classification":
+def classify(snapshot: Snapshot, *, limit: int | None = None) -> Classification:
     """Classify the ontology in a snapshot's visible graphs. Axioms outside OWL 2 EL are left unused."""
     return snapshot.cached("classification", lambda: Classification(snapshot, limit=limit))
 

@@ -102,7 +102,7 @@ class Constructs:
             rows = terms.rows() if terms.width else [()] * solutions.height
             digests = [blake2b(repr((rule.name, row)).encode(), digest_size=12).hexdigest() for row in rows]
             labels = (f"_:r{at}x" + pl.Series(digests, dtype=pl.String) for at in range(len(blanks)))
-            solutions = solutions.with_columns(map(pl.Series, blanks, map(names.ids, labels)))
+            solutions = solutions.with_columns(map(pl.Series, blanks, map(names.ids, labels), strict=True))
 
         def column(term: str) -> pl.Series:
             return (

@@ -28,7 +28,7 @@ class UserRule:
     text: str
 
     @classmethod
-    def checked(cls, name: str, query: tree.Query) -> "UserRule":
+    def checked(cls, name: str, query: tree.Query) -> UserRule:
         """A rule from a parsed query, or an error that says why the query cannot be one."""
         if not _NAME.fullmatch(name):
             raise InputError(f"{name!r} cannot name a rule; use letters, digits, dots and hyphens")

@@ -28,7 +28,7 @@ class Groups(NamedTuple):
     representatives: Ids = NO_IDS
 
     @classmethod
-    def of(cls, facts: Facts, builtins: Builtins) -> "Groups":
+    def of(cls, facts: Facts, builtins: Builtins) -> Groups:
         left, right = links(facts, builtins)
         if not len(left):
             return cls()

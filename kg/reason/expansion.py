@@ -28,7 +28,7 @@ from kg.store.terms import INFERRED, OL, OWL, SYSTEM, Term, is_iri
 CROWDS: Term = SYSTEM.crowds
 """A graph of a view that links each member of an owl:sameAs group too large to spell out to its representative."""
 
-Parts = tuple[tree.Pattern, ...]
+type Parts = tuple[tree.Pattern, ...]
 
 
 _NO_STEP = ZeroOrOne(SYSTEM.nothing)
@@ -242,7 +242,7 @@ class _Patterns(_Expander):
                 return type(path)(self.repeated(link))
         raise _InexpressibleError
 
-    def _within(self, property: Path) -> tuple["_Patterns", list[Path]]:
+    def _within(self, property: Path) -> tuple[_Patterns, list[Path]]:
         """A property's paths, and the expander for them: inside its own path, a property means just its triples."""
         others = tuple(pattern for pattern in self.declared if pattern.property != property)
         own = [one.path for one in self.declared if one.property == property]

@@ -53,7 +53,7 @@ class Facts:
         self._relations: dict[int, _Relation] = {}
         self._type = names.id(RDF.type)
 
-    def fork(self, names: Names) -> "Facts":
+    def fork(self, names: Names) -> Facts:
         """A copy that can grow on its own; the arrays are shared."""
         copy = Facts(self._snapshot, names, set())
         copy.step, copy.inferred, copy.changed = self.step, self.inferred, dict(self.changed)
@@ -62,7 +62,7 @@ class Facts:
             copy._relations[predicate] = _Relation(list(relation.batches), relation.size, dict(relation.tables))
         return copy
 
-    def before(self, step: int) -> "Facts":
+    def before(self, step: int) -> Facts:
         """The asserted triples, with those that were inferred before a step."""
         copy = self.fork(self.names)
         for predicate, relation in copy._relations.items():

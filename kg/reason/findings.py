@@ -14,7 +14,7 @@ from kg.reason.proofs import Proof
 from kg.reason.wording import Wording
 from kg.store.terms import UNNAMED, Term, lexical
 
-Verdict = Literal["inconsistent", "incoherent", "consistent", "no problem found", "unknown"]
+type Verdict = Literal["inconsistent", "incoherent", "consistent", "no problem found", "unknown"]
 
 _NAMED = 5  # how many resources a line of text names
 

@@ -31,9 +31,7 @@ def is_small_change(quads: int, snapshot: Snapshot) -> bool:
     return quads <= max(2048, len(snapshot) // 128)
 
 
-def closure(
-    snapshot: Snapshot, profile: str = "owl-rl", *, trivial: bool = False, limit: int | None = None
-) -> "Closure":
+def closure(snapshot: Snapshot, profile: str = "owl-rl", *, trivial: bool = False, limit: int | None = None) -> Closure:
     """What a profile, and the rules that the snapshot holds, infer from its visible graphs."""
     return Closure.of(snapshot, Program.of(snapshot, profile, trivial), limit)
 
@@ -53,7 +51,7 @@ class Closure:
         self.viewer = viewer or Viewer(snapshot, facts, program.trivial)
 
     @classmethod
-    def of(cls, snapshot: Snapshot, program: Program, limit: int | None = None) -> "Closure":
+    def of(cls, snapshot: Snapshot, program: Program, limit: int | None = None) -> Closure:
         """The closure, computed from scratch."""
         order, tried = program.rules, set()
         while True:
@@ -67,7 +65,7 @@ class Closure:
                 if order in tried or len(tried) > len(order) ** 2:
                     raise
 
-    def advanced(self, snapshot: Snapshot, limit: int | None = None) -> "Closure":
+    def advanced(self, snapshot: Snapshot, limit: int | None = None) -> Closure:
         """The closure of a later snapshot, whose dictionary extends this one's.
 
         Inserts are followed from where the rules left off. A delete computes everything again.

@@ -126,7 +126,7 @@ class Keeper:
                 if not earlier or not names or names.overtaken(earlier.terms.all.slice(about["terms"])):
                     return None
                 keys = file["keys"]
-        except (OSError, ValueError, KeyError, EOFError, BadZipFile):
+        except OSError, ValueError, KeyError, EOFError, BadZipFile:
             return None
         facts, start = Facts(earlier.visible(), names), 0
         for predicate, step, rule, size in about["batches"]:

@@ -7,7 +7,7 @@ first. Where rows differ in which join is small for them, they part ways. Large 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from kg.reason.facts import Facts, groups
 from kg.reason.rules import Atom, Call
 from kg.reason.tables import LOW, OBJECT, SUBJECT, Ids, Mask, Run, Table, among, joined, pack, stretches
 
-Slot: TypeAlias = int | str
+type Slot = int | str
 """An id or a variable."""
 
 _SLICE = 1 << 21  # the rows that one join may give at once
@@ -33,7 +33,7 @@ class Goal(NamedTuple):
     after: int = -1
 
     @classmethod
-    def of(cls, atom: Atom, facts: Facts) -> "Goal":
+    def of(cls, atom: Atom, facts: Facts) -> Goal:
         s, p, o = (term if term[0] == "?" else facts.names.id(term) for term in atom.terms)
         return cls(s, p, o, atom.ignoring)
 
@@ -45,7 +45,7 @@ class Rows:
     columns: dict[str, Ids]
     size: int = 1
 
-    def taken(self, rows: Ids | Mask | slice) -> "Rows":
+    def taken(self, rows: Ids | Mask | slice) -> Rows:
         columns = {name: column[rows] for name, column in self.columns.items()}
         return Rows(columns, len(next(iter(columns.values())) if columns else np.empty(self.size)[rows]))
 
@@ -59,7 +59,7 @@ class Rows:
         return self.columns[slot][rows] if slot in self.columns else None
 
     @classmethod
-    def of(cls, parts: Sequence["Rows"], names: Sequence[str]) -> "Rows":
+    def of(cls, parts: Sequence[Rows], names: Sequence[str]) -> Rows:
         """Several as one."""
         columns = {name: joined([part.columns[name] for part in parts]) for name in names}
         return cls(columns, sum(part.size for part in parts))
@@ -272,9 +272,9 @@ def _extended(rows: Rows, join: _Join, needed: set[Slot]) -> Rows:
         for at in found:
             found[at].append(np.full(len(keys), predicate) if at == 2 else keys >> 32 if at == side else keys & LOW)
     result = Rows({name: joined(parts) for name, parts in columns.items()}, join.total)
-    agree = np.True_
+    agree: Mask | np.bool_ = np.True_
     for at, slot in free:
         column = joined(found[at])
         if result.columns.setdefault(slot, column) is not column:
             agree = agree & (result.columns[slot] == column)
-    return result.taken(agree) if agree.ndim else result
+    return result.taken(agree) if isinstance(agree, np.ndarray) else result

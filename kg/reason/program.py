@@ -26,7 +26,7 @@ class Program:
     """The patterns that users' rules may mention."""
 
     @classmethod
-    def of(cls, snapshot: Snapshot, profile: str = "owl-rl", trivial: bool = False) -> "Program":
+    def of(cls, snapshot: Snapshot, profile: str = "owl-rl", trivial: bool = False) -> Program:
         """A profile, with the rules that a snapshot holds."""
         if profile not in PROFILES:
             raise InputError(f"there is no profile named {profile!r}; choose from {', '.join(PROFILES)} and off")

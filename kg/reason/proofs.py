@@ -27,11 +27,11 @@ class Proof:
     triple: Triple
     rule: str
     gloss: str = ""
-    premises: tuple["Proof", ...] = field(default=(), repr=False)
+    premises: tuple[Proof, ...] = field(default=(), repr=False)
     graphs: tuple[Term, ...] = ()
     wording: Wording | None = field(default=None, repr=False)
 
-    def steps(self) -> Iterator["Proof"]:
+    def steps(self) -> Iterator[Proof]:
         """This proof and each one within it, once, conclusions first."""
         pending, seen = [self], set()
         while pending:
@@ -40,7 +40,7 @@ class Proof:
                 yield proof
                 pending.extend(reversed(proof.premises))
 
-    def asserted(self) -> list["Proof"]:
+    def asserted(self) -> list[Proof]:
         """The asserted triples on which this rests."""
         return [proof for proof in self.steps() if proof.rule == ASSERTED]
 
@@ -80,7 +80,7 @@ class Proof:
         write(self, "", "", 0)
         return "\n".join(lines)
 
-    def _telling_premises(self) -> list["Proof"]:
+    def _telling_premises(self) -> list[Proof]:
         """The premises without those that only spell out a class expression or a list, which is shown whole."""
         return [premise for premise in self.premises if not (self.wording and self.wording.is_syntax(premise.triple))]
 

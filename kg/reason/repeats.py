@@ -1,7 +1,6 @@
 """Following a step one or more times, where only a query can take the step."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
 
 import polars as pl
 
@@ -11,7 +10,7 @@ from kg.store import paths
 from kg.store.snapshot import Snapshot
 from kg.store.terms import SYSTEM, UNNAMED
 
-Solve: TypeAlias = Callable[[tree.Query], pl.DataFrame]
+type Solve = Callable[[tree.Query], pl.DataFrame]
 """Gives the solutions of a SELECT query, as terms."""
 
 MOST_PAIRS = 1_000_000

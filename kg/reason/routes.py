@@ -1,7 +1,6 @@
 """The triples along which a property path leads from one resource to another."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import polars as pl
 
@@ -10,7 +9,7 @@ from kg.store.paths import Alternative, Inverse, Negated, OneOrMore, Path, Seque
 from kg.store.snapshot import Snapshot
 from kg.store.terms import Term
 
-Triple: TypeAlias = tuple[Term, Term, Term]
+type Triple = tuple[Term, Term, Term]
 
 
 def route(snapshot: Snapshot, path: Path, start: Term, end: Term) -> list[Triple] | None:

@@ -32,7 +32,7 @@ class Atom:
     terms: tuple[Term, Term, Term]
     ignoring: frozenset[str] = frozenset()
 
-    def renamed(self, names: dict[str, Term]) -> "Atom":
+    def renamed(self, names: dict[str, Term]) -> Atom:
         s, p, o = (names.get(term, term) for term in self.terms)
         return Atom((s, p, o), self.ignoring)
 
@@ -45,7 +45,7 @@ class Call:
     arguments: tuple[Term, ...]
     result: str | None = None
 
-    def renamed(self, names: dict[str, Term]) -> "Call":
+    def renamed(self, names: dict[str, Term]) -> Call:
         arguments = tuple(names.get(term, term) for term in self.arguments)
         return Call(self.name, arguments, self.result and names.get(self.result, self.result))
 
@@ -76,7 +76,7 @@ class Rule:
         return frozenset(filter(is_variable, [*terms, *self.same, *self.false]))
 
     @cached_property
-    def pairwise(self) -> "Rule":
+    def pairwise(self) -> Rule:
         """This rule with a `same` head spelt out for two resources, as proofs show it."""
         if not self.same:
             return self

@@ -5,13 +5,12 @@ removing repeats is a sort and a join is a binary search, at microseconds a call
 """
 
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Ids: TypeAlias = NDArray[np.int64]
-Mask: TypeAlias = NDArray[np.bool_]
+type Ids = NDArray[np.int64]
+type Mask = NDArray[np.bool_]
 
 SUBJECT, OBJECT = 0, 1
 LOW = (1 << 32) - 1
@@ -94,7 +93,7 @@ class Run:
         self._leading: dict[int, Ids] = {}
 
     @classmethod
-    def union(cls, runs: Sequence["Run"]) -> "Run":
+    def union(cls, runs: Sequence[Run]) -> Run:
         """Disjoint runs as one."""
         if len(runs) == 1:
             return runs[0]
@@ -129,7 +128,7 @@ class Run:
         )
 
 
-Table: TypeAlias = tuple[Run, ...]
+type Table = tuple[Run, ...]
 """A set of pairs as disjoint runs, none empty."""
 
 

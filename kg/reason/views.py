@@ -29,7 +29,7 @@ class Viewer:
         # An earlier snapshot, its view if that needs no terms beyond the snapshot's, and the last step in the view.
         self._earlier: tuple[Snapshot, Snapshot, int] | None = None
 
-    def followed(self, snapshot: Snapshot, facts: Facts, added: pl.DataFrame) -> "Viewer":
+    def followed(self, snapshot: Snapshot, facts: Facts, added: pl.DataFrame) -> Viewer:
         """The viewer for a later snapshot, which has `added` and has lost no triple."""
         later = Viewer(snapshot, facts, self.trivial)
         later.promoted = pl.concat([self.promoted, added.drop("g")], rechunk=True)

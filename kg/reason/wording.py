@@ -41,7 +41,7 @@ class Wording:
         self.language = language
         self._names: dict[Term, str] = {}
 
-    def beside(self, expressions: Snapshot) -> "Wording":
+    def beside(self, expressions: Snapshot) -> Wording:
         """The same words, for class expressions that are spelt out in another snapshot."""
         other = Wording(expressions, self.short, self.language)
         other._labelled = self._labelled

@@ -22,7 +22,7 @@ class Cause:
     """A failure under a result, with what in turn lies under it."""
 
     text: str
-    causes: tuple["Cause", ...] = ()
+    causes: tuple[Cause, ...] = ()
 
 
 def informative(causes: Iterable[Cause], message: str) -> tuple[Cause, ...]:

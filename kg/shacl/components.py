@@ -1,12 +1,11 @@
 """Strongly connected components, which tell recursive shapes, and nodes that depend on each other, from the rest."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import TypeVar
-
-Vertex = TypeVar("Vertex", bound=Hashable)
 
 
-def components(vertices: Iterable[Vertex], successors: Callable[[Vertex], Iterable[Vertex]]) -> Iterator[list[Vertex]]:
+def components[Vertex: Hashable](
+    vertices: Iterable[Vertex], successors: Callable[[Vertex], Iterable[Vertex]]
+) -> Iterator[list[Vertex]]:
     """The components reachable from `vertices`, each after all that it leads to. Tarjan's method, without recursion."""
     lowest: dict[Vertex, int] = {}
     finished: set[Vertex] = set()

@@ -30,7 +30,7 @@ class _Around(NamedTuple):
     ends: Ids
 
     @classmethod
-    def of(cls, nodes: Ids, triples: pl.DataFrame, order: str) -> "_Around":
+    def of(cls, nodes: Ids, triples: pl.DataFrame, order: str) -> _Around:
         return cls(nodes, *(triples[name].to_numpy() for name in order))
 
 
@@ -53,7 +53,7 @@ class DataGraph:
     def terms(self) -> Dictionary:
         return self._numbering[0]
 
-    def earlier(self, snapshot: Snapshot) -> "DataGraph":
+    def earlier(self, snapshot: Snapshot) -> DataGraph:
         """A snapshot whose dictionary this one's extends. The two go on numbering terms together."""
         other = DataGraph(snapshot, self._classes)
         other._numbering = self._numbering

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -19,7 +19,7 @@ from kg.store.terms import SH, Term
 
 MOST_REPEATS = 50_000_000
 
-Times: TypeAlias = npt.NDArray[np.float64]
+type Times = npt.NDArray[np.float64]
 """Counts of routes, which multiply with each level of nesting and so could overflow an integer."""
 
 
@@ -39,16 +39,16 @@ class Arrival(NamedTuple):
     times: Times
 
     @classmethod
-    def once(cls, nodes: Ids) -> "Arrival":
+    def once(cls, nodes: Ids) -> Arrival:
         return cls(nodes, np.ones(len(nodes)))
 
     @classmethod
-    def summed(cls, nodes: Ids, times: Times) -> "Arrival":
+    def summed(cls, nodes: Ids, times: Times) -> Arrival:
         unique = distinct(nodes)
         return cls(unique, np.bincount(unique.searchsorted(nodes), times).astype(np.float64))
 
     @classmethod
-    def merged(cls, parts: list["Arrival"]) -> "Arrival":
+    def merged(cls, parts: list[Arrival]) -> Arrival:
         return parts[0] if len(parts) == 1 else cls.summed(*map(np.concatenate, zip(*parts, strict=True)))
 
     def of(self, nodes: Ids) -> Times:

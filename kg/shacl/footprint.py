@@ -5,7 +5,6 @@ That tells the guard which focus nodes a change can affect, and lets a query run
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import polars as pl
 
@@ -18,7 +17,7 @@ from kg.store import paths
 from kg.store.paths import Path
 from kg.store.quads import NO_QUADS, Ids
 
-Route: TypeAlias = tuple[Path, ...]
+type Route = tuple[Path, ...]
 """The paths that lead, one after another, from the focus node to the value of a variable."""
 
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TypeAlias
 
 import polars as pl
 
@@ -13,7 +12,7 @@ from kg.store import paths
 from kg.store.snapshot import Snapshot
 from kg.store.terms import OWL, RDF, RDFS, SH, Term, from_python, is_blank, is_iri, local_name, to_python
 
-Triple: TypeAlias = tuple[Term, Term, Term]
+type Triple = tuple[Term, Term, Term]
 
 _REPEATS: dict[Term, type[paths.Inverse | paths.ZeroOrMore | paths.OneOrMore | paths.ZeroOrOne]] = {
     SH.inversePath: paths.Inverse,

@@ -61,7 +61,7 @@ class Policy:
         source = source if self.triples is None else "its own copy of the shapes it was given"
         return f"rejecting any write that would add a result of level {self.fail_on} or above, by {source}"
 
-    def copying(self, shapes: Shapes, prefixes: Prefixes) -> "Policy":
+    def copying(self, shapes: Shapes, prefixes: Prefixes) -> Policy:
         return replace(self, triples="\n".join(map(" ".join, shapes.graph)), prefixes=prefixes.remembered)
 
 

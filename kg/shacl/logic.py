@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from kg.shacl.nodes import Batch, Mask, among, distinct
 from kg.store.quads import Ids
 from kg.store.terms import SH, Term
 
-Conforms: TypeAlias = Callable[[Term, int], bool]
+type Conforms = Callable[[Term, int], bool]
 
 
 class ShapeConstraint(Constraint):

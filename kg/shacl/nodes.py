@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 
 from kg.store.quads import Ids
 
-Mask: TypeAlias = npt.NDArray[np.bool_]
-Counts: TypeAlias = npt.NDArray[np.intp]
+type Mask = npt.NDArray[np.bool_]
+type Counts = npt.NDArray[np.intp]
 
 NO_NODES: Ids = np.empty(0, np.uint32)
 
@@ -70,7 +69,7 @@ class Batch:
         """For each focus node, the number of its values, or of those to `keep`."""
         return tally(self.nodes, self.focus if keep is None else self.focus[keep])
 
-    def shared_with(self, other: "Batch") -> Mask:
+    def shared_with(self, other: Batch) -> Mask:
         """For each pair, whether another batch has it too."""
         return np.isin(self._keys(), other._keys(), assume_unique=True)
 

@@ -1,5 +1,7 @@
 """Reads shapes from their triples, and says what is wrong with those that are ill-formed."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -126,7 +128,7 @@ class _Reader:
         self.has_components = bool(graph.subjects(SH.parameter))
 
     @cached_property
-    def sparql(self) -> "SparqlReader":
+    def sparql(self) -> SparqlReader:
         from kg.shacl.sparql import SparqlReader  # the SPARQL parser takes time to load, and Core needs none
 
         return SparqlReader(self.graph)

@@ -6,7 +6,6 @@ Within a cycle of data, a node that has once failed stays failed.
 """
 
 from collections import defaultdict
-from typing import TypeAlias
 
 from kg.shacl.components import components
 from kg.shacl.logic import ShapeConstraint
@@ -20,7 +19,7 @@ from kg.store.terms import Term
 ROUNDS = 16
 """Deeper than this, one round a link costs more than taking every node at once."""
 
-Claim: TypeAlias = tuple[Term, int]
+type Claim = tuple[Term, int]
 """That a node conforms to a shape."""
 
 

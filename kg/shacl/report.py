@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, get_args
 
 import polars as pl
 
@@ -16,8 +16,8 @@ from kg.store.labels import labels_of
 from kg.store.snapshot import Snapshot
 from kg.store.terms import SH, Term, is_blank, lexical
 
-Level: TypeAlias = Literal["violation", "warning", "info"]
-LEVELS: tuple[Level, ...] = get_args(Level)
+type Level = Literal["violation", "warning", "info"]
+LEVELS: tuple[Level, ...] = get_args(Level.__value__)
 FORMATS = ("text", "turtle", "html", "junit")
 
 

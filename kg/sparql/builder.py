@@ -11,7 +11,7 @@ from kg.sparql.tree import Bind, Call, Expression, Group, Modify, Quad, Query, T
 from kg.store import paths
 from kg.store.terms import RDF, XSD
 
-Children = list[Any]
+type Children = list[Any]
 
 
 @dataclass

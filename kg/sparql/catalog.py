@@ -21,7 +21,7 @@ class NamedQuery:
     text: str
 
     @classmethod
-    def read(cls, name: str, path: Path) -> "NamedQuery":
+    def read(cls, name: str, path: Path) -> NamedQuery:
         text = read_text(path)
         comment = re.match(r"\s*#+(?!\s*param:)(.*)", text)
         return cls(name, comment[1].strip() if comment else "", dict(_PARAMETER.findall(text)), text)

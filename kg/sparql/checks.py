@@ -140,7 +140,7 @@ def update(request: Update) -> Update:
     return request
 
 
-def hide_blank_nodes(node: tree.Node) -> tree.Node:
+def hide_blank_nodes[Node](node: Node) -> Node:
     """Turn the blank nodes of patterns into hidden variables. Each label belongs to one basic graph pattern."""
     if not blank_nodes(node):
         return node

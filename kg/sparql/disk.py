@@ -5,6 +5,8 @@ every process works on a private copy made of hard links, which it brings up to 
 costs each reader only its own size, and what a transaction has staged never reaches the shared files.
 """
 
+from __future__ import annotations
+
 import json
 import os
 import shutil
@@ -33,7 +35,7 @@ _VERSION = f"1-{ox.__version__}"
 class DiskIndex(Index):
     """An index in a folder of this process's own, which goes when the index does."""
 
-    def __init__(self, scope: Scope, shelf: "Shelf", checkpoint: Path | None = None) -> None:
+    def __init__(self, scope: Scope, shelf: Shelf, checkpoint: Path | None = None) -> None:
         self.folder = shelf.root / "private" / os.urandom(8).hex()
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         owner = _lock(self.folder.with_suffix(".lock"))
@@ -53,7 +55,7 @@ class Shelf:
         self._kind = kind
 
     @cached_property
-    def _lock(self) -> "BaseFileLock":
+    def _lock(self) -> BaseFileLock:
         return _lock(self.root / f"{self._kind}.lock")
 
     def exists(self) -> bool:
@@ -100,7 +102,7 @@ class Shelf:
     def _about(self) -> dict[str, Any]:
         try:
             return dict(json.loads((self._published / "about.json").read_bytes()))
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return {}
 
     def _copied(self, scope: Scope) -> DiskIndex | None:
@@ -111,7 +113,7 @@ class Shelf:
             index = DiskIndex(held, self, self._published / "store")
             index.marked_predicates = frozenset(about["marked"])
             return index if held is scope or index.follow(scope) else None
-        except (OSError, RuntimeError, pl.exceptions.PolarsError):
+        except OSError, RuntimeError, pl.exceptions.PolarsError:
             shutil.rmtree(self._published, ignore_errors=True)  # a damaged cache is only a missing one
             return None
 
@@ -128,7 +130,7 @@ class Shelf:
                 _remove(path.with_suffix(""), owner, {})
 
 
-def _lock(path: Path) -> "BaseFileLock":
+def _lock(path: Path) -> BaseFileLock:
     from filelock import FileLock  # slow to import, and a light query needs no lock
 
     return FileLock(path, thread_local=False)
@@ -143,7 +145,7 @@ def _link_or_copy(source: str, target: str) -> None:
     return None
 
 
-def _remove(folder: Path, owner: "BaseFileLock", attributes: dict[str, object]) -> None:
+def _remove(folder: Path, owner: BaseFileLock, attributes: dict[str, object]) -> None:
     attributes.pop("store", None)  # closes the database first
     shutil.rmtree(folder, ignore_errors=True)
     owner.release()

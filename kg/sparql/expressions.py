@@ -6,7 +6,6 @@ An expression is wanted either as a *term*, which must stay exactly what was sto
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
 
 from kg.errors import InputError
 from kg.sparql import marks, tree
@@ -34,14 +33,12 @@ CASTS = frozenset(
 _MARK, _COLON, _EMPTY = literal(marks.MARK), literal(":"), literal("")
 _WIDTH = 16
 
-T = TypeVar("T")
-
 
 def call(name: str, *arguments: Expression) -> Call:
     return Call(name, arguments)
 
 
-def balanced(items: Sequence[T], join: Callable[[tuple[T, ...]], T]) -> T:
+def balanced[T](items: Sequence[T], join: Callable[[tuple[T, ...]], T]) -> T:
     """Many operands as a shallow tree: Oxigraph recurses once for each member of a flat list, and can overflow."""
     while len(items) > _WIDTH:
         items = [join(tuple(items[start : start + _WIDTH])) for start in range(0, len(items), _WIDTH)]

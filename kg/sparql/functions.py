@@ -54,7 +54,7 @@ def _calculate(operation: Callable[[Any, Any], Any], left: Parsed, right: Parsed
             return ox.Literal(text, datatype=ox.NamedNode(_PROMOTION[rank][1:-1]))
         with localcontext(_EXACT):
             text = format(operation(first, second).quantize(_PLACE).normalize() + 0, "f")
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         return None
     result = f'"{"0" if text == "-0" else text}"^^{_PROMOTION[rank]}'
     return terms.parse(marks.marked(result))

@@ -28,7 +28,7 @@ class Index:
         self.followed = 0
         """How many quads have been added or removed since it was filled."""
 
-    def fill(self, default: pl.DataFrame | None = None, named: pl.DataFrame | None = None) -> "Index":
+    def fill(self, default: pl.DataFrame | None = None, named: pl.DataFrame | None = None) -> Index:
         """Load the whole scope, or only the given id frames, which makes the index partial."""
         snapshot = self.scope.snapshot
         self.partial = default is not None

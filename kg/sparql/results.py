@@ -231,7 +231,7 @@ class Result:
         cells = [[column.name, *map(self._shown, column)] for column in frame]
         widths = [min(max(map(len, column)), 80) for column in cells]
         for number, row in enumerate(zip(*cells, strict=True)):
-            yield "  ".join(map(str.ljust, row, widths)).rstrip()
+            yield "  ".join(map(str.ljust, row, widths, strict=True)).rstrip()
             if number == 0:
                 yield "  ".join("-" * width for width in widths)
 

@@ -158,7 +158,9 @@ class Rewriter:
                 return self._triple(Triple(value, inner, subject))
             case paths.Sequence(steps):
                 nodes = [subject, *(self._fresh() for _ in steps[1:]), value]
-                return [part for step in map(Triple, nodes, steps, nodes[1:]) for part in self._triple(step)]
+                return [
+                    part for step in map(Triple, nodes, steps, nodes[1:], strict=False) for part in self._triple(step)
+                ]
             case paths.Alternative(branches):
                 return [_union([Group(tuple(self._triple(Triple(subject, branch, value)))) for branch in branches])]
             case paths.Negated(excluded):

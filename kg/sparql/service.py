@@ -89,7 +89,7 @@ class Federation:
             where = Group((batch, service.pattern)) if known.variables else service.pattern
             try:
                 rows += _select(endpoint, Query("SELECT", where, variables), self.settings)
-            except (InputError, NotAllowedError):
+            except InputError, NotAllowedError:
                 if service.silent:
                     return Values((), ((),))
                 raise

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import Any
 
-Tokens: TypeAlias = tuple[tuple[str, str], ...]
-Stencil: TypeAlias = Callable[[Sequence[str]], Any]
+type Tokens = tuple[tuple[str, str], ...]
+type Stencil = Callable[[Sequence[str]], Any]
 """Makes a parse tree, given the IRIs for its gaps."""
 
 _GAP = "<gap "  # which no IRI can start with

@@ -5,13 +5,11 @@ collections, annotations and ``SELECT *`` are already expanded. A blank node in 
 `Triple` may be replaced by any other pattern without changing what it joins with.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from operator import attrgetter
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal
 
 from kg.store.paths import Path
 
@@ -33,7 +31,7 @@ class TripleTerm:
     object: Term
 
 
-Term: TypeAlias = str | TripleTerm
+type Term = str | TripleTerm
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ class Exists:
     negated: bool = False
 
 
-Expression: TypeAlias = str | Call | Aggregate | Exists
+type Expression = str | Call | Aggregate | Exists
 
 
 @dataclass(frozen=True)
@@ -186,7 +184,7 @@ class Query:
         return tuple(item if isinstance(item, str) else item.variable for item in self.projection)
 
 
-Pattern: TypeAlias = Triple | Group | Optional | Minus | Union | Graph | Service | Filter | Bind | Values | Query
+type Pattern = Triple | Group | Optional | Minus | Union | Graph | Service | Filter | Bind | Values | Query
 
 
 @dataclass(frozen=True)
@@ -238,7 +236,7 @@ class Transfer:
     silent: bool = False
 
 
-Operation: TypeAlias = Modify | Load | Manage | Transfer
+type Operation = Modify | Load | Manage | Transfer
 
 
 @dataclass(frozen=True)
@@ -247,9 +245,6 @@ class Update:
 
     operations: tuple[Operation, ...]
     base: str | None = None
-
-
-Node = TypeVar("Node")
 
 
 def walk(node: object, *, skip: type | tuple[type, ...] = ()) -> Iterator[Any]:
@@ -276,7 +271,7 @@ def _children(kind: Any) -> Callable[[Any], Any] | None:
     return attrgetter(*fields) if fields else None
 
 
-def map_children(node: Node, change: Callable[[Any], Any]) -> Node:
+def map_children[Node](node: Node, change: Callable[[Any], Any]) -> Node:
     """A copy of `node` with `change` applied to each node and string directly under it, for top-down rewriting."""
 
     def apply(value: Any) -> Any:
@@ -288,7 +283,7 @@ def map_children(node: Node, change: Callable[[Any], Any]) -> Node:
     return node if fields is None else type(node)(*(apply(getattr(node, name)) for name in fields))
 
 
-def transform(node: Node, change: Callable[[Any], Any]) -> Node:
+def transform[Node](node: Node, change: Callable[[Any], Any]) -> Node:
     """Rebuild a tree from the leaves up, replacing each node and string by what `change` returns for it.
 
     >>> transform(Triple("?a", "?p", "?b"), lambda node: "?c" if node == "?a" else node).subject

@@ -26,7 +26,7 @@ class Checkpoints:
     def read(self, revision: int, key: str) -> Snapshot | None:
         try:
             terms, quads = (pl.read_ipc(path.read_bytes()) for path in self._paths(key))
-        except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        except OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException:
             self.drop(key)
             return None
         return Snapshot(Dictionary.from_frame(terms), Block(quads), revision=revision, key=key)

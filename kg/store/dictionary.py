@@ -64,7 +64,7 @@ class Dictionary:
         self._recent = recent or {}
 
     @classmethod
-    def from_frame(cls, frame: pl.DataFrame) -> "Dictionary":
+    def from_frame(cls, frame: pl.DataFrame) -> Dictionary:
         """The inverse of `to_frame`."""
         return cls(_Table(frame["term"], frame["order"]))
 
@@ -115,13 +115,13 @@ class Dictionary:
             return pl.Series(ids.name, [None if id is None else terms[id] for id in ids.to_list()], dtype=pl.String)
         return self.all.gather(ids).alias(ids.name)
 
-    def extended(self, terms: pl.Series | Iterable[Term]) -> "Dictionary":
+    def extended(self, terms: pl.Series | Iterable[Term]) -> Dictionary:
         """This dictionary with those of `terms` that it lacks."""
         if not isinstance(terms, pl.Series):
             terms = pl.Series(list(terms), dtype=pl.String)
         return self._numbered(terms.drop_nulls().unique())[0]
 
-    def encode(self, frames: Iterable[pl.DataFrame]) -> tuple["Dictionary", pl.DataFrame]:
+    def encode(self, frames: Iterable[pl.DataFrame]) -> tuple[Dictionary, pl.DataFrame]:
         """Quad frames as one id frame, with the dictionary that holds their terms. Only one frame is held at a time."""
         frames = iter(frames)
         few = list(islice(frames, 1))
@@ -142,7 +142,7 @@ class Dictionary:
             {name: ids.gather(column) for name, column in zip(POSITIONS, codes, strict=True)}
         )
 
-    def _encode_few(self, frame: pl.DataFrame) -> tuple["Dictionary", pl.DataFrame] | None:
+    def _encode_few(self, frame: pl.DataFrame) -> tuple[Dictionary, pl.DataFrame] | None:
         columns = [frame[name].to_list() for name in POSITIONS]
         distinct = set(chain(*columns))
         if None in distinct or not self._has_room(len(distinct)):
@@ -154,10 +154,10 @@ class Dictionary:
     def _has_room(self, count: int) -> bool:
         return len(self._recent) + count <= max(2048, len(self) // 256)
 
-    def _with_recent(self, new: Iterable[Term]) -> "Dictionary":
+    def _with_recent(self, new: Iterable[Term]) -> Dictionary:
         return Dictionary(self._table, self._recent | {term: id for id, term in enumerate(new, len(self))})
 
-    def _numbered(self, distinct: pl.Series) -> tuple["Dictionary", pl.Series]:
+    def _numbered(self, distinct: pl.Series) -> tuple[Dictionary, pl.Series]:
         """The dictionary extended by distinct terms, and the id of each."""
         ids = self.ids(distinct)
         if not ids.has_nulls():

@@ -5,7 +5,7 @@ Solutions flow through the steps in bounded pieces, and each piece chooses its n
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 import polars as pl
@@ -18,10 +18,10 @@ from kg.store.snapshot import Snapshot
 from kg.store.tables import PIECE, Joinable, Lookup, Table
 from kg.store.terms import Term
 
-Pattern: TypeAlias = tuple[Term | int, Term | int, Term | int]
+type Pattern = tuple[Term | int, Term | int, Term | int]
 """Subject, predicate and object: each a term, an id, or a variable written `?name`."""
 
-Slot: TypeAlias = str | int
+type Slot = str | int
 """A variable, or an id."""
 
 _SAMPLED_FROM = 256  # rows; a poor choice for fewer costs less than choosing well

@@ -1,5 +1,7 @@
 """The record: one SQLite file that holds every revision's quads as Parquet."""
 
+from __future__ import annotations
+
 import io
 import json
 import os
@@ -11,7 +13,7 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from hashlib import blake2b
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from kg.errors import InputError, StoreError
 from kg.files import replacing
@@ -35,7 +37,7 @@ _TABLES = (
     "CREATE TABLE state (name TEXT PRIMARY KEY, json TEXT NOT NULL)",
 )
 
-Side: TypeAlias = Literal["added", "removed"]
+type Side = Literal["added", "removed"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,7 +136,7 @@ class Journal:
         )
         return [Revision(*row) for row in rows]
 
-    def quads(self, revision: int, side: Side) -> Iterator["pl.DataFrame"]:
+    def quads(self, revision: int, side: Side) -> Iterator[pl.DataFrame]:
         """What a revision added or removed, as quad frames."""
         for (id,) in self._rows("SELECT id FROM chunks WHERE revision = ? AND change = ? ORDER BY id", revision, side):
             yield _from_parquet(self._rows("SELECT parquet FROM chunks WHERE id = ?", id)[0][0])
@@ -163,7 +165,7 @@ class Journal:
             yield
 
     def append(
-        self, revision: Revision, key: str, added: Iterable["pl.DataFrame"], removed: Iterable["pl.DataFrame"]
+        self, revision: Revision, key: str, added: Iterable[pl.DataFrame], removed: Iterable[pl.DataFrame]
     ) -> None:
         row = _storable((*asdict(revision).values(), key))
         self._writer.execute("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?)", row)
@@ -180,7 +182,7 @@ class Journal:
         if value is not None:
             self._writer.execute("INSERT INTO state VALUES (?, ?)", (name, json.dumps(value)))
 
-    def rewrite(self, keep: Callable[["pl.DataFrame"], "pl.DataFrame"]) -> None:
+    def rewrite(self, keep: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
         """Keep only what `keep` leaves of each stored frame, and give every revision a new key."""
         database = self._writer
         for id, revision, side in database.execute("SELECT id, revision, change FROM chunks").fetchall():
@@ -320,13 +322,13 @@ def _check_format(database: sqlite3.Connection, path: Path | None) -> None:
         )
 
 
-def _to_parquet(quads: "pl.DataFrame") -> bytes:
+def _to_parquet(quads: pl.DataFrame) -> bytes:
     buffer = io.BytesIO()
     quads.write_parquet(buffer, compression="zstd", compression_level=1, statistics=False)
     return buffer.getvalue()
 
 
-def _from_parquet(blob: bytes) -> "pl.DataFrame":
+def _from_parquet(blob: bytes) -> pl.DataFrame:
     import polars as pl
 
     try:

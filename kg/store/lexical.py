@@ -37,7 +37,7 @@ class Datatype:
 
     space: str
     pattern: str | None
-    reader: Callable[["Datatype", pl.DataFrame], pl.DataFrame]
+    reader: Callable[[Datatype, pl.DataFrame], pl.DataFrame]
     condition: Callable[[pl.Expr], pl.Expr] | None = None
 
     def accepts(self, text: pl.Expr) -> pl.Expr:

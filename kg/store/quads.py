@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 import numpy.typing as npt
@@ -11,9 +10,8 @@ import polars as pl
 
 from kg.store.columns import ID_SCHEMA
 
-Ids: TypeAlias = npt.NDArray[np.uint32]
-Mask: TypeAlias = npt.NDArray[np.bool_]
-Number = TypeVar("Number", bound=np.number)
+type Ids = npt.NDArray[np.uint32]
+type Mask = npt.NDArray[np.bool_]
 NO_QUADS = pl.DataFrame(schema=ID_SCHEMA)
 
 FEW = 128
@@ -144,7 +142,7 @@ def keep(quads: pl.DataFrame, wanted: dict[str, Ids]) -> pl.DataFrame:
     return quads
 
 
-def distinct(numbers: npt.NDArray[Number]) -> npt.NDArray[Number]:
+def distinct[Number: np.number](numbers: npt.NDArray[Number]) -> npt.NDArray[Number]:
     """The sorted, distinct numbers; several times quicker than `numpy.unique`, which hashes."""
     if not (numbers[1:] >= numbers[:-1]).all():
         numbers = np.sort(numbers)
@@ -215,7 +213,7 @@ class Block:
                 return False
         return True
 
-    def without(self, graphs: frozenset[int]) -> "Block":
+    def without(self, graphs: frozenset[int]) -> Block:
         graphs = graphs.intersection(self.graphs)
         if not graphs:
             return self

@@ -9,7 +9,7 @@ from kg.store.quads import Block, Ids, Mask, distinct
 from kg.store.snapshot import Snapshot
 from kg.store.tables import Keys, Lookup, expansions, packed, unpacked
 
-_OF_BLOCK: WeakKeyDictionary[Block, dict[int, "Relation"]] = WeakKeyDictionary()
+_OF_BLOCK: WeakKeyDictionary[Block, dict[int, Relation]] = WeakKeyDictionary()
 
 
 class Direction(Lookup):
@@ -57,7 +57,7 @@ class Direction(Lookup):
             found[rows[self.values.take(at) == values.take(rows)]] = True
         return found
 
-    def changed(self, added: Keys, removed: Keys) -> "Direction":
+    def changed(self, added: Keys, removed: Keys) -> Direction:
         """With and without some pairs, which are packed, sorted and distinct. The removed ones are all here."""
         pairs = packed(self.keys, self.values)
         added = added[~Lookup(pairs).holds(added)]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
 from hashlib import blake2b
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,13 +16,11 @@ from kg.store.dictionary import Dictionary
 from kg.store.quads import NO_QUADS, Block, Ids, Mask
 from kg.store.terms import INFERRED, OL, OWL, RDF, SYSTEM, Term
 
-Selector: TypeAlias = Term | int | pl.Series | None
+type Selector = Term | int | pl.Series | None
 """What may stand in a position: a term, an id, any of a Series of ids, or anything."""
 
 LIBRARY: Term = SYSTEM.library
 """A graph that this graph types as `ol:LibraryGraph` is set aside until a visible graph imports it."""
-
-T = TypeVar("T")
 
 
 class Snapshot:
@@ -52,7 +50,7 @@ class Snapshot:
         self._memo: dict[Hashable, Any] = {}
 
     @classmethod
-    def of(cls, frames: pl.DataFrame | Iterable[pl.DataFrame], terms: Dictionary | None = None) -> "Snapshot":
+    def of(cls, frames: pl.DataFrame | Iterable[pl.DataFrame], terms: Dictionary | None = None) -> Snapshot:
         """A snapshot of quad frames. Given `terms`, it keeps those ids."""
         terms, ids = (terms or Dictionary()).encode([frames] if isinstance(frames, pl.DataFrame) else frames)
         return cls(terms, Block(sets.ordered(ids)))
@@ -64,7 +62,7 @@ class Snapshot:
     def __bool__(self) -> bool:
         return True
 
-    def cached(self, name: Hashable, build: Callable[[], T]) -> T:
+    def cached[T](self, name: Hashable, build: Callable[[], T]) -> T:
         """What `build` gives, computed once for this snapshot."""
         if name not in self._memo:
             self._memo[name] = build()
@@ -143,7 +141,7 @@ class Snapshot:
         terms: Dictionary | None = None,
         *,
         key: str | None = None,
-    ) -> "Snapshot":
+    ) -> Snapshot:
         """This snapshot without the id frame `removed`, then with `added`. `terms` must extend its dictionary."""
         added, removed = self.effective(added, removed)
         return self.shifted(added, removed, terms or self.terms, revision=self.revision, key=key)
@@ -162,7 +160,7 @@ class Snapshot:
 
     def shifted(
         self, added: pl.DataFrame, removed: pl.DataFrame, terms: Dictionary, *, revision: int, key: str | None = None
-    ) -> "Snapshot":
+    ) -> Snapshot:
         """`changed`, for a change already known to be `effective`."""
         block = self._block
         added, removed = sets.compose(self._added, self._removed, added, removed)
@@ -171,7 +169,7 @@ class Snapshot:
             added = removed = NO_QUADS
         return Snapshot(terms, block, added, removed, revision=revision, key=key)
 
-    def since(self, older: "Snapshot") -> Changeset:
+    def since(self, older: Snapshot) -> Changeset:
         """What differs from another snapshot, as terms. Quick where few writes lie between the two."""
         if self._block is older._block:
             gained = pl.concat([self.decode(self._added), older.decode(older._removed)])
@@ -184,7 +182,7 @@ class Snapshot:
             self.decode(sets.minus(self.quads(), before)), older.decode(older.quads().filter(~self.holds(before)))
         )
 
-    def without(self, graphs: Iterable[Term | int]) -> "Snapshot":
+    def without(self, graphs: Iterable[Term | int]) -> Snapshot:
         """This snapshot without some graphs, under the same ids."""
         gone = frozenset(int(id) for graph in graphs for id in self._ids(graph)).intersection(self.graphs())
         if not gone:
@@ -198,11 +196,11 @@ class Snapshot:
 
         return self.cached(("without", gone), build)
 
-    def only(self, graphs: Iterable[Term | int]) -> "Snapshot":
+    def only(self, graphs: Iterable[Term | int]) -> Snapshot:
         """Some graphs of this snapshot, under the same ids."""
         return self.without(self.graphs().keys() - {int(id) for graph in graphs for id in self._ids(graph)})
 
-    def visible(self) -> "Snapshot":
+    def visible(self) -> Snapshot:
         """The graphs whose union is the default graph: all but those set aside."""
         return self.without(self.aside)
 

@@ -166,7 +166,7 @@ class Store:
         self.journal.restore(backup)
         self._drop_caches()
 
-    def copy_to(self, other: "Store", at: int | None = None) -> "Store":
+    def copy_to(self, other: Store, at: int | None = None) -> Store:
         """Give another store this one's quads, prefixes and state, without its history."""
         with other.transaction("copy") as transaction:
             transaction.add(self.snapshot(at).frames())
@@ -276,5 +276,5 @@ def _cost(revisions: list[Revision]) -> int:
 def _user() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):
+    except KeyError, OSError:
         return ""

@@ -3,19 +3,17 @@
 Ids are dense, so a join looks its keys up by position and hashes nothing; and a call on a few rows costs a microsecond.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 import numpy.typing as npt
 
 from kg.store.quads import Ids, Mask
 
-Rows: TypeAlias = npt.NDArray[np.intp]
-Keys: TypeAlias = npt.NDArray[Any]
+type Rows = npt.NDArray[np.intp]
+type Keys = npt.NDArray[Any]
 
 UNBOUND = 0
 """The id of the unnamed graph, which no variable can hold."""

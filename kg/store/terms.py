@@ -5,14 +5,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
-from typing import Any, TypeAlias
+from typing import Any
 
 import pyoxigraph as ox
 
 from kg.errors import InputError
 
-Term: TypeAlias = str
-Parsed: TypeAlias = ox.NamedNode | ox.BlankNode | ox.Literal | ox.Triple
+type Term = str
+type Parsed = ox.NamedNode | ox.BlankNode | ox.Literal | ox.Triple
 
 UNNAMED: Term = ""
 """What stands in a quad's graph column for the unnamed graph."""
@@ -106,7 +106,7 @@ def parse(term: Term) -> Parsed:
         if is_iri(term) and term.endswith(">") and "\\" not in term:
             return ox.NamedNode(term[1:-1])
         (quad,) = ox.parse(f"<urn:s> <urn:p> {term} .".encode(), ox.RdfFormat.N_TRIPLES)
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         raise InputError(f"{term!r} is not an RDF term") from None
     parsed: Parsed = quad.object
     return parsed

@@ -1,5 +1,7 @@
 """What an extractor found and where: one model for all of them, written as Web Annotation and PROV."""
 
+from __future__ import annotations
+
 import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -14,7 +16,7 @@ from kg.text.documents import Document
 if TYPE_CHECKING:
     import polars as pl
 
-Triple = tuple[str, str, str]
+type Triple = tuple[str, str, str]
 TEXT = "https://w3id.org/ontoloom/text#"
 OLT = Namespace(TEXT)
 OA = Namespace("http://www.w3.org/ns/oa#")
@@ -91,7 +93,7 @@ def annotation_triples(document: Document, annotations: Iterable[Annotation], ex
         yield quote, OA.exact, literal(document.text[annotation.start : annotation.end])
 
 
-def triple_frames(triples: Iterable[Triple]) -> Iterator["pl.DataFrame"]:
+def triple_frames(triples: Iterable[Triple]) -> Iterator[pl.DataFrame]:
     """Triples as quad frames of bounded size, for a transaction or a writer."""
     from kg.store.columns import quad_frame
 

@@ -17,12 +17,10 @@ from pathlib import Path
 from queue import SimpleQueue
 from tempfile import TemporaryDirectory
 from time import perf_counter
-from typing import IO, Generic, TypeVar
+from typing import IO
 
 from kg.errors import KgError
 from kg.text.documents import Document, OnError
-
-T = TypeVar("T")
 
 SECONDS_ALONE = 1.0
 """A helper takes up to a second to start and warm up, so short jobs do without."""
@@ -31,10 +29,10 @@ _MOST_PROCESSES = 4
 
 
 @dataclass(frozen=True)
-class Reader(Generic[T]):
+class Reader[T]:
     read: Callable[[Document], T]
     #: Given a scratch folder, something that can be pickled and that makes the same reader in another process.
-    recipe: Callable[[Path], Callable[[], "Reader[T]"]]
+    recipe: Callable[[Path], Callable[[], Reader[T]]]
     #: Objects that results point to and that compare by identity. They cross between processes by name.
     shared: Mapping[str, object] = field(default_factory=dict)
 
@@ -45,7 +43,7 @@ class Reader(Generic[T]):
             return error
 
 
-def read_all(
+def read_all[T](
     reader: Reader[T], documents: Iterable[Document], on_error: OnError | None, processes: int | None = None
 ) -> Iterator[T]:
     """Each document's result. By default there is a process for each core, up to four."""
@@ -62,7 +60,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _outcomes(reader: Reader[T], documents: Iterator[Document], processes: int) -> Iterator[T | KgError]:
+def _outcomes[T](reader: Reader[T], documents: Iterator[Document], processes: int) -> Iterator[T | KgError]:
     busy = 0.0
     for number, document in enumerate(documents):
         start = perf_counter()
@@ -86,7 +84,7 @@ def _chunks(documents: Iterator[Document]) -> Iterator[list[Document]]:
         yield chunk
 
 
-def _helped(reader: Reader[T], chunks: Iterator[list[Document]], processes: int) -> Iterator[T | KgError]:
+def _helped[T](reader: Reader[T], chunks: Iterator[list[Document]], processes: int) -> Iterator[T | KgError]:
     """This process is one of the workers: its caches are warm, and it works while the helpers start."""
     with ExitStack() as stack:
         idle: SimpleQueue[_Helper[T] | None] = SimpleQueue()
@@ -117,7 +115,7 @@ def _helped(reader: Reader[T], chunks: Iterator[list[Document]], processes: int)
             yield from pending.popleft().result()
 
 
-class _Helper(Generic[T]):
+class _Helper[T]:
     def __init__(self, recipe: Callable[[], Reader[T]], shared: Mapping[str, object]) -> None:
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],

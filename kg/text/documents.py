@@ -39,9 +39,9 @@ class Document:
     fields: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
 
-Source = str | os.PathLike[str] | Document | Mapping[str, Any]
-Documents = Source | Iterable[Source]
-OnError = Callable[[KgError], None]
+type Source = str | os.PathLike[str] | Document | Mapping[str, Any]
+type Documents = Source | Iterable[Source]
+type OnError = Callable[[KgError], None]
 
 
 def read_documents(sources: Documents, on_error: OnError | None = None) -> Iterator[Document]:
@@ -144,7 +144,7 @@ def _from_line(line: bytes, where: str) -> Document | KgError:
         return text
     try:
         return _from_record(json.loads(text, strict=False), where, where)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return InputError(f"{where}: not valid JSON; JSON Lines has one whole object on each line")
 
 

@@ -1,5 +1,7 @@
 """Case and accent folding, and stems: the same for one string and for a Polars column."""
 
+from __future__ import annotations
+
 import unicodedata
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -25,7 +27,7 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKD", text).lower().translate(_TRANSLATION)
 
 
-def fold_column(column: "pl.Expr") -> "pl.Expr":
+def fold_column(column: pl.Expr) -> pl.Expr:
     """`fold` as a Polars expression."""
     lowered = column.str.normalize("NFKD").str.to_lowercase()
     return lowered.str.replace_all("[\u00ad\u0300-\u036f]", "").str.replace_many(_PLAIN)
@@ -38,7 +40,7 @@ def stem(word: str, language: str = "en") -> str:
     return str(Stemmer.Stemmer(language, 0).stemWord(word))
 
 
-def stem_column(words: "pl.Series", language: str = "en") -> "pl.Series":
+def stem_column(words: pl.Series, language: str = "en") -> pl.Series:
     """`stem` for a column of single folded words. Each distinct word is stemmed once."""
     distinct = words.drop_nulls().unique()
     if distinct.is_empty():
@@ -46,6 +48,6 @@ def stem_column(words: "pl.Series", language: str = "en") -> "pl.Series":
     return words.replace(distinct, Stemmer.Stemmer(language, 0).stemWords(distinct.to_list()))
 
 
-def words_column(column: "pl.Expr") -> "pl.Expr":
+def words_column(column: pl.Expr) -> pl.Expr:
     """Each string as the list of its folded runs of letters and digits, as `tokens.words` gives them."""
     return fold_column(column).str.extract_all(r"[\p{L}\p{N}]+")

@@ -6,9 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,12 +21,12 @@ class Counts:
     missed: int = 0
 
     @classmethod
-    def of(cls, gold: Iterable[Hashable], found: Iterable[Hashable]) -> "Counts":
+    def of(cls, gold: Iterable[Hashable], found: Iterable[Hashable]) -> Counts:
         """Compare two collections, counting repeats."""
         wanted, given = Counter(iter(gold)), Counter(iter(found))
         return cls((wanted & given).total(), (given - wanted).total(), (wanted - given).total())
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         return Counts(self.correct + other.correct, self.spurious + other.spurious, self.missed + other.missed)
 
     @property
@@ -48,7 +45,7 @@ class Counts:
         return f"P {self.precision:.3f}  R {self.recall:.3f}  F1 {self.f1:.3f}  (n={self.correct + self.missed})"
 
 
-def ndcg(ranking: Sequence[T], gains: Mapping[T, float], depth: int = 10) -> float:
+def ndcg[T](ranking: Sequence[T], gains: Mapping[T, float], depth: int = 10) -> float:
     """Normalised discounted cumulative gain of the first `depth` results; an item without a gain counts as 0."""
 
     def discounted(values: Sequence[float]) -> float:
@@ -58,7 +55,7 @@ def ndcg(ranking: Sequence[T], gains: Mapping[T, float], depth: int = 10) -> flo
     return discounted([gains.get(item, 0.0) for item in ranking]) / best if best else 0.0
 
 
-def reciprocal_rank(ranking: Iterable[T], relevant: Collection[T]) -> float:
+def reciprocal_rank[T](ranking: Iterable[T], relevant: Collection[T]) -> float:
     """One over the rank of the first relevant result, or 0."""
     return next((1 / rank for rank, item in enumerate(ranking, 1) if item in relevant), 0.0)
 
@@ -73,7 +70,7 @@ def wilson_interval(successes: int, trials: int, confidence: float = 0.95) -> tu
     return max(0.0, (centre - spread) / (trials + z * z)), min(1.0, (centre + spread) / (trials + z * z))
 
 
-def bootstrap_interval(
+def bootstrap_interval[T](
     items: Sequence[T], statistic: Callable[[Sequence[T]], float], confidence: float = 0.95, rounds: int = 1000
 ) -> tuple[float, float]:
     """A seeded percentile interval of `statistic`, resampling `items` (one for each document or query)."""

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from kg.text.tokens import Token, tokenize
 
-T = TypeVar("T")
 
-
-class Match(NamedTuple, Generic[T]):
+class Match[T](NamedTuple):
     """A phrase at `tokens[first:last]` and `text[start:end]`, with every value that was added under it."""
 
     first: int
@@ -26,12 +24,12 @@ class Match(NamedTuple, Generic[T]):
 
 
 @dataclass(slots=True)
-class _Node(Generic[T]):
-    children: dict[str, "_Node[T]"] = field(default_factory=dict)
+class _Node[T]:
+    children: dict[str, _Node[T]] = field(default_factory=dict)
     values: tuple[T, ...] = ()
 
 
-class PhraseMatcher(Generic[T]):
+class PhraseMatcher[T]:
     """A trie over folded tokens, for vocabularies of up to some tens of thousands of phrases.
 
     `key` reduces each folded token further, to its stem for instance. Inside a phrase a hyphen equals a space.

@@ -7,7 +7,7 @@ import threading
 import weakref
 from collections.abc import Callable, Coroutine
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
@@ -16,13 +16,11 @@ from kg.store.store import Store
 from kg.store.transaction import Change, Transaction
 from kg.workers.pool import Pool
 
-T = TypeVar("T")
-
-_runners: "weakref.WeakKeyDictionary[Core, _Runner]" = weakref.WeakKeyDictionary()
+_runners: weakref.WeakKeyDictionary[Core, _Runner] = weakref.WeakKeyDictionary()
 _choosing = threading.Lock()
 
 
-def limited(graph: Core, job: Callable[..., T], *arguments: object, timeout: float, at: int | None = None) -> T:
+def limited[T](graph: Core, job: Callable[..., T], *arguments: object, timeout: float, at: int | None = None) -> T:
     """`job(graph, *arguments)` in a worker, which stays for the next call; `LimitError` if it had to be stopped.
 
     A graph in memory or in mid-transaction is copied for the worker, as it is now or at revision `at`. The copy is
@@ -48,7 +46,7 @@ def _vet(graph: Core, added: pl.DataFrame, removed: pl.DataFrame, key: str) -> N
         graph._vet(change)
 
 
-def _runner(graph: Core, state: object, at: int | None) -> "_Runner":
+def _runner(graph: Core, state: object, at: int | None) -> _Runner:
     with _choosing:
         runner = _runners.get(graph)
         if runner is None or runner.state != state:
@@ -76,7 +74,7 @@ class _Runner:
         if copy:
             graph.store.copy_to(Store(copy), at).close()
 
-    def wait(self, work: Coroutine[Any, Any, T]) -> T:
+    def wait[T](self, work: Coroutine[Any, Any, T]) -> T:
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         try:
             return future.result()

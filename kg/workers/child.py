@@ -1,5 +1,7 @@
 """A worker process."""
 
+from __future__ import annotations
+
 import io
 import os
 import pickle
@@ -33,7 +35,7 @@ class Output(io.RawIOBase):
     def writable(self) -> bool:
         return True
 
-    def write(self, data: "ReadableBuffer") -> int:
+    def write(self, data: ReadableBuffer) -> int:
         view = memoryview(data)
         if len(view) >= _CHUNK:
             self.send()

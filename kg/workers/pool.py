@@ -10,14 +10,13 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from statistics import median_low
-from typing import Any, TypeVar
+from typing import Any
 
 from kg.errors import KgError, LimitError
 from kg.limits import out_of_time
 from kg.settings import Settings
 from kg.workers.frames import HEADER, Kind, frame
 
-T = TypeVar("T")
 _PATIENCE = 0.1  # seconds that a job runs, or waits, before another worker is started
 # glibc would hand each large array back to the system, and the next query would pay to get it again.
 _KEEP_FREED = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
@@ -86,20 +85,18 @@ class Pool:
             self._retire(worker)
         await asyncio.gather(*self._leaving)
 
-    async def call(self, job: Callable[..., T], *arguments: object, timeout: float | None = None) -> T:
+    async def call[T](self, job: Callable[..., T], *arguments: object, timeout: float | None = None) -> T:
         """What `job(graph, *arguments)` returns or raises in a worker; `LimitError` if it was stopped."""
         results: list[T] = [result async for result in self._run(job, arguments, False, timeout)]
         return results[0]
 
-    def stream(
-        self, job: Callable[..., None], *arguments: object, timeout: float | None = None
-    ) -> AsyncGenerator[Any, None]:
+    def stream(self, job: Callable[..., None], *arguments: object, timeout: float | None = None) -> AsyncGenerator[Any]:
         """The notes and bytes that `job(graph, output, *arguments)` writes. Closing this early stops the job."""
         return self._run(job, arguments, True, timeout)
 
     async def _run(
         self, job: Callable[..., object], arguments: tuple[object, ...], streams: bool, timeout: float | None
-    ) -> AsyncGenerator[Any, None]:
+    ) -> AsyncGenerator[Any]:
         seconds = timeout or self._timeout
         spare = asyncio.get_running_loop().call_later(_PATIENCE, self.warm)
         worker = await self._take()

@@ -53,7 +53,7 @@ def idle(server):
         before = used()
         time.sleep(0.3)
         return all(a[0] == b[0] and b[1] - a[1] < 0.02 for a, b in zip(before, used(), strict=True))
-    except (psutil.NoSuchProcess, ValueError):
+    except psutil.NoSuchProcess, ValueError:
         return False
 
 

@@ -64,7 +64,7 @@ class Block:
     comments: list[Comment] = field(default_factory=list)
 
     @classmethod
-    def of_comments(cls, comments: list[Comment]) -> "Block":
+    def of_comments(cls, comments: list[Comment]) -> Block:
         """Comments that belong to no term, and so stay between the same terms."""
         return cls("#", (), comments=comments)
 

@@ -19,7 +19,7 @@ class Submission:
     version: str | None = None
     digest: str | None = None
 
-    def repeats(self, other: "Submission") -> bool:
+    def repeats(self, other: Submission) -> bool:
         """Whether the two tell of one release."""
         if self.digest and other.digest:
             same = self.digest == other.digest or bool(self.version and self.version == other.version)
@@ -61,7 +61,7 @@ class Holding:
         count = len(self.submissions) - min(undated, sum(one.digest is None for one in self.submissions))
         return count if self.dates or count > 1 else None
 
-    def submitted(self, new: Submission) -> tuple["Holding", Submission]:
+    def submitted(self, new: Submission) -> tuple[Holding, Submission]:
         """This record with one more submission, or with what `new` adds to one it has; and that submission."""
         old = next((one for one in self.submissions if one.repeats(new)), None)
         if old:

@@ -26,10 +26,10 @@ class Shelf(Contents):
         super().__init__(snapshot, snapshot.match(g=pl.Series(list(self.holdings), dtype=pl.UInt32)))
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> "Shelf":
+    def of(cls, snapshot: Snapshot) -> Shelf:
         return snapshot.cached("library", lambda: cls(snapshot, holdings(snapshot).values()))
 
-    def only(self, ids: Iterable[int]) -> "Shelf":
+    def only(self, ids: Iterable[int]) -> Shelf:
         """Some of the ontologies, so that work on them does not pay for the rest."""
         return Shelf(self.snapshot, [self.holdings[id] for id in ids])
 

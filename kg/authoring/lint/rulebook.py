@@ -33,7 +33,7 @@ class Rule:
     file: QueryFile
 
     @classmethod
-    def of(cls, file: QueryFile) -> "Rule":
+    def of(cls, file: QueryFile) -> Rule:
         level, scope = file.fields.get("level", "warning").lower(), file.fields.get("scope", "own")
         check_level(level, (*LEVELS, OFF), str(file.path))
         if scope not in SCOPES:

@@ -15,7 +15,7 @@ REQUESTS_A_SECOND, RECOMMENDATIONS_A_SECOND = 15, 3
 MAX_PAGES, MAX_TRIES, MAX_WAIT_SECONDS = 200, 6, 120
 _FIELDS = "prefLabel,synonym,definition,obsolete"
 
-Record = dict[str, Any]
+type Record = dict[str, Any]
 
 
 class _Pace:
@@ -129,7 +129,7 @@ def _delay(response: httpx.Response, attempt: int) -> float:
     """The seconds to wait. Servers give the reset either as seconds from now or as a Unix time."""
     try:
         reset = float(response.headers.get("RateLimit-Reset") or response.headers["Retry-After"])
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         reset = math.nan
     if math.isnan(reset):
         return float(2**attempt) / 2

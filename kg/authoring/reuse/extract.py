@@ -20,7 +20,7 @@ from kg.store.formats.owl.structure import Node
 from kg.store.prefixes import Prefixes
 from kg.store.terms import OWL, RDF, Term
 
-Method = Literal["ancestors", "bottom", "top", "star"]
+type Method = Literal["ancestors", "bottom", "top", "star"]
 _MOST_SHOWN = 10
 
 

@@ -29,7 +29,7 @@ class Hierarchy:
             waiting += fresh
         return found
 
-    def between(self, kept: set[int]) -> "Hierarchy":
+    def between(self, kept: set[int]) -> Hierarchy:
         """Only these terms, each under its nearest ancestors among them."""
         above = {term: self.ancestors(term) & kept - {term} for term in kept}
         parents = {

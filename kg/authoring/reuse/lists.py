@@ -5,14 +5,13 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 from kg.authoring.fences import WORKBOOKS, unfenced
 from kg.authoring.reuse.terms import CorpusTerm
 from kg.errors import InputError
 from kg.mapping import sheets
 
-Terms: TypeAlias = str | Path | CorpusTerm | Iterable[str | Path | CorpusTerm]
+type Terms = str | Path | CorpusTerm | Iterable[str | Path | CorpusTerm]
 """A `str` is always a term, so that a remote caller can name no file. A `Path` is a list, and `-` is standard input."""
 
 _HEADERS = ("term", "terms", "keyword", "keywords", "iri", "id", "label")
@@ -78,7 +77,7 @@ def _records(lines: list[str], name: str) -> Iterator[str]:
     for number, line in enumerate(lines, 1):
         try:
             term = json.loads(line)["term"] if line.strip() else ""
-        except (ValueError, LookupError, TypeError, RecursionError):
+        except ValueError, LookupError, TypeError, RecursionError:
             term = None
         if not isinstance(term, str):
             raise InputError(f'{name}, line {number}: expected a JSON object with the text "term"')

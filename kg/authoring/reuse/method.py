@@ -40,7 +40,7 @@ class Coverage:
     none: int
 
     @classmethod
-    def of(cls, name: str, ontology: str, classes: int | None, counts: Counter[str], terms: int) -> "Coverage":
+    def of(cls, name: str, ontology: str, classes: int | None, counts: Counter[str], terms: int) -> Coverage:
         kinds = (counts["label"], counts["synonym"], counts["partial"], counts["chosen"] + counts["new"])
         return cls(name, ontology, classes, *kinds, none=terms - sum(kinds))
 

@@ -18,9 +18,9 @@ from kg.store import formats, terms
 from kg.store.columns import is_iri, quad_frame
 from kg.store.terms import DCTERMS, OWL, RDF, RDFS, Term
 
-Annotations = Literal["labels", "names", "all"]
+type Annotations = Literal["labels", "names", "all"]
 """What a term brings along: its labels; its synonyms too; or its definitions as well."""
-Triple = tuple[Term, Term, Term]
+type Triple = tuple[Term, Term, Term]
 
 DEFAULT_IRI = "https://example.org/module"
 

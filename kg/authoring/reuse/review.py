@@ -41,7 +41,7 @@ class ReviewSheet:
     """None for a workbook."""
 
     @classmethod
-    def read(cls, path: Path) -> "ReviewSheet":
+    def read(cls, path: Path) -> ReviewSheet:
         if not path.exists():
             if sheets.is_sheet(path) and path.suffix.lower() not in (".csv", ".tsv", ".tab", ".txt"):
                 raise InputError(f"{path} does not exist, and a new review sheet is written as .csv or .tsv")

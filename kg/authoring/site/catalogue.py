@@ -46,11 +46,11 @@ class Entry:
     definition: str = ""
     synonyms: list[str] = field(default_factory=list)
     values: dict[Term, list[Value]] = field(default_factory=lambda: defaultdict(list))
-    parents: list["Entry"] = field(default_factory=list)
-    children: list["Entry"] = field(default_factory=list)
+    parents: list[Entry] = field(default_factory=list)
+    children: list[Entry] = field(default_factory=list)
     inferred_parents: set[Term] = field(default_factory=set)
-    links: list[tuple[str, "Entry"]] = field(default_factory=list)
-    uses: list[tuple["Entry", str]] = field(default_factory=list)
+    links: list[tuple[str, Entry]] = field(default_factory=list)
+    uses: list[tuple[Entry, str]] = field(default_factory=list)
 
     @property
     def iri(self) -> str:
@@ -60,7 +60,7 @@ class Entry:
     def order(self) -> tuple[str, str]:
         return self.label.casefold(), self.term
 
-    def lineage(self) -> list["Entry"]:
+    def lineage(self) -> list[Entry]:
         """One path of ancestors, from the top."""
         path = {self: None}
         while parent := next((one for one in next(reversed(path)).parents if one not in path), None):

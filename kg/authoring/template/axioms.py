@@ -53,7 +53,7 @@ _AXIOMS = {
 }
 _MOST_ERRORS = 20
 
-Row = Mapping[str, str | None]
+type Row = Mapping[str, str | None]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,7 @@
 """The whole analysis, a batch of sentences at a time: read, validate, suggest."""
 
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -54,7 +56,7 @@ class Analyser:
         self._corpus = Corpus(ontology, examples)
 
     @cached_property
-    def expander(self) -> "Expander":
+    def expander(self) -> Expander:
         from kg.domains.messaging.expansion import Expander
 
         return Expander(self._ontology, self._corpus.examples)

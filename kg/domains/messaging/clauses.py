@@ -29,9 +29,9 @@ class Clause:
 
     sentence: Sentence
     verb: Word
-    known: dict[Word, "Clause"] = field(default_factory=dict, repr=False, compare=False)
+    known: dict[Word, Clause] = field(default_factory=dict, repr=False, compare=False)
 
-    def about(self, verb: Word) -> "Clause":
+    def about(self, verb: Word) -> Clause:
         """The clause of another verb of the sentence. Each is worked out once."""
         if verb not in self.known:
             self.known[verb] = Clause(self.sentence, verb, self.known)

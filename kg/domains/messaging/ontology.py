@@ -101,7 +101,7 @@ class Ontology:
     examples: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, graph: Snapshot) -> "Ontology":
+    def of(cls, graph: Snapshot) -> Ontology:
         """Read a graph that describes domains in the vocabulary of `ontologies/messaging/requirements.ttl`."""
         facts, ontology = _Facts(graph), cls(graph)
         for term in facts.classes():

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from kg.domains.messaging.ontology import Position
 from kg.domains.messaging.results import Analysis, Gap, Predicate, Statement, Vague
 
-AskGap = Callable[[Statement, Predicate, Gap], str | None]
-AskVague = Callable[[Statement, Vague], str | None]
+type AskGap = Callable[[Statement, Predicate, Gap], str | None]
+type AskVague = Callable[[Statement, Vague], str | None]
 
 
 @dataclass(frozen=True, slots=True)

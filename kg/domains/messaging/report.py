@@ -13,7 +13,7 @@ from kg.domains.messaging.results import Analysis, Gap, Statement, joined
 
 HEADERS = ("where", "priority", "words", "finding", "detail")
 _LISTS = ("predicates", "vague", "requirements", "off_topic")
-Row = tuple[str, str | None, str, str, str]
+type Row = tuple[str, str | None, str, str, str]
 
 
 @dataclass(slots=True)

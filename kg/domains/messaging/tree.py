@@ -19,8 +19,8 @@ class Word:
     lemma: str = ""
     tag: str = ""
     relation: str = ""
-    head: "Word | None" = field(default=None, repr=False)
-    children: list["Word"] = field(default_factory=list, repr=False)
+    head: Word | None = field(default=None, repr=False)
+    children: list[Word] = field(default_factory=list, repr=False)
     concept: Concept | None = None
 
     @property
@@ -32,34 +32,34 @@ class Word:
     def is_nominal(self) -> bool:
         return self.tag.startswith(_NOMINAL) and self.tag != "PRP$"
 
-    def child(self, *relations: str) -> "Word | None":
+    def child(self, *relations: str) -> Word | None:
         """The first dependent in one of these relations."""
         for child in self.children:
             if child.relation in relations:
                 return child
         return None
 
-    def attach(self, head: "Word", relation: str) -> None:
+    def attach(self, head: Word, relation: str) -> None:
         """Move this word, with all below it, under another."""
         if self.head:
             self.head.children.remove(self)
         self.head, self.relation = head, relation
         head.children.append(self)
 
-    def ancestors(self) -> Iterator["Word"]:
+    def ancestors(self) -> Iterator[Word]:
         above = self.head
         while above is not None:
             yield above
             above = above.head
 
-    def subtree(self) -> list["Word"]:
+    def subtree(self) -> list[Word]:
         """This word and all below it, in no order."""
         found = [self]
         for word in found:
             found += word.children
         return found
 
-    def conjuncts(self) -> list["Word"]:
+    def conjuncts(self) -> list[Word]:
         """This noun and those listed with it."""
         found = [self]
         for word in found:
@@ -67,7 +67,7 @@ class Word:
         return found
 
 
-Sentence = list[Word]
+type Sentence = list[Word]
 
 
 def form_at(sentence: Sentence, index: int) -> str:

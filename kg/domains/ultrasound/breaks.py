@@ -3,12 +3,9 @@
 import re
 from bisect import bisect_left
 from dataclasses import replace
-from typing import TypeVar
 
 from kg.domains.ultrasound.forms import in_words
 from kg.domains.ultrasound.model import Finding, Remark, Section
-
-Located = TypeVar("Located", Finding, Remark, Section)
 
 # A comma where a wrapped line ended ("no,stones", "for ,HYDRONEPHROSIS"), emphasis marks and inline HTML.
 _NOISE = re.compile(
@@ -42,7 +39,7 @@ class Restored:
         self._inserted = [match.start() + count for count, match in enumerate(_GLUED.finditer(text))]
         self.text = _GLUED.sub("\n", text) if self._inserted else text
 
-    def in_original(self, item: Located) -> Located:
+    def in_original[Located: (Finding, Remark, Section)](self, item: Located) -> Located:
         """The same item with offsets into the original."""
         if not self._inserted:
             return item

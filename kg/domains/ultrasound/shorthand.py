@@ -25,7 +25,7 @@ class Signs:
     other: bool
 
     @classmethod
-    def of(cls, text: str) -> "Signs":
+    def of(cls, text: str) -> Signs:
         gaps = {bool(match["gap"]) for match in _PLUS.finditer(text)}
         opening = bool(re.search(r"(?m)^[ \t]*\+[^\W\d]", text))
         return cls(opening, False in gaps, True in gaps, bool(_OTHER_SIGN.search(text)))

@@ -46,18 +46,18 @@ class Concept:
     kind: Kind
     synonyms: list[str] = field(default_factory=list, repr=False)
     flags: set[str] = field(default_factory=set, repr=False)
-    broader: list["Concept"] = field(default_factory=list, repr=False)
-    unlikely_in: list["Concept"] = field(default_factory=list, repr=False)
-    usual_site: "Concept | None" = field(default=None, repr=False)
+    broader: list[Concept] = field(default_factory=list, repr=False)
+    unlikely_in: list[Concept] = field(default_factory=list, repr=False)
+    usual_site: Concept | None = field(default=None, repr=False)
     implied_side: str | None = field(default=None, repr=False)
 
     @cached_property
-    def lineage(self) -> tuple["Concept", ...]:
+    def lineage(self) -> tuple[Concept, ...]:
         """Itself and everything broader, nearest first."""
         return tuple(dict.fromkeys([self, *(ancestor for parent in self.broader for ancestor in parent.lineage)]))
 
     @cached_property
-    def organ(self) -> "Concept":
+    def organ(self) -> Concept:
         """The site that has its own line in a report: the kidney for its cortex, a region for itself."""
         return next((site for site in self.lineage if site.flags & {"OrganLevel", "RegionLevel"}), self)
 
@@ -73,14 +73,14 @@ class Concept:
     def is_measurable(self) -> bool:
         return any("measurable" in concept.flags for concept in self.lineage)
 
-    def is_under(self, other: "Concept") -> bool:
+    def is_under(self, other: Concept) -> bool:
         return other in self.lineage
 
-    def is_related(self, other: "Concept") -> bool:
+    def is_related(self, other: Concept) -> bool:
         """Whether one site lies in the other, or both in one organ."""
         return self.is_under(other) or other.is_under(self) or self.organ is other.organ
 
-    def may_lie_in(self, site: "Concept") -> bool:
+    def may_lie_in(self, site: Concept) -> bool:
         """Whether this finding can take over a site that was named for something else."""
         if self.usual_site:
             return self.usual_site.is_related(site) or (self.usual_site.is_region and site.is_region)

@@ -15,8 +15,8 @@ from kg.store import terms
 from kg.store.terms import RDFS, Term
 from kg.text.tokens import words
 
-Point = tuple[float, float]
-Ring = tuple[Point, ...]
+type Point = tuple[float, float]
+type Ring = tuple[Point, ...]
 _WKT = re.compile(r"\s*(?:<([^>]*)>)?\s*(POINT|POLYGON|MULTIPOLYGON)\s*Z?\s*(\(.*\))\s*", re.IGNORECASE | re.DOTALL)
 
 
@@ -67,7 +67,7 @@ def read_wkt(text: str) -> tuple[Ring, ...]:
             tuple((float(pair.split()[0]), float(pair.split()[1])) for pair in ring.split(","))
             for ring in re.findall(r"\(([^()]*)\)", found[3] if found else "")
         )
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         rings = ()
     if not found or not rings:
         raise InputError(f"{text[:60]!r} is not a WKT point, polygon or multipolygon")

@@ -23,7 +23,7 @@ class Claim:
     subject: Item = EDGE
     stated: float | None = None
     implied: bool = False
-    origin: "Claim | None" = None
+    origin: Claim | None = None
     place: Place | None = None
     within: Place | None = None
     excluding: tuple[Place, ...] = ()

@@ -2,13 +2,11 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import polars as pl
 
 from kg.store.terms import Term
-
-Amount = TypeVar("Amount", float, pl.Expr, pl.Series)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +21,7 @@ class Unit:
     #: How many decimals a record in this unit may have.
     decimals: tuple[int, ...] = ()
 
-    def convert(self, amount: Amount, to: "Unit") -> Amount:
+    def convert[Amount: (float, pl.Expr, pl.Series)](self, amount: Amount, to: Unit) -> Amount:
         """An amount of this unit in another."""
         return amount if to is self else (amount + self.offset) * self.multiplier / to.multiplier - to.offset
 

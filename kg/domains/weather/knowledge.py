@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import TypeVar
 
 from kg.domains.weather.areas import Atlas
 from kg.domains.weather.concepts import Attribute, Concept, Guide, Interval, Observable, Unit
@@ -19,8 +18,7 @@ from kg.store.terms import DCTERMS, RDF, RDFS, Term
 from kg.text.folding import fold
 from kg.text.tokens import words
 
-T = TypeVar("T")
-Triples = tuple[tuple[Term, Term, Term], ...]
+type Triples = tuple[tuple[Term, Term, Term], ...]
 
 _METHODS = frozenset((WX.ByTerm, WX.ByNumber, WX.ByLevel, WX.ByChange, WX.ByCompass, WX.ByHedge))
 _ROLES = {
@@ -97,14 +95,14 @@ class Knowledge:
         symbols = [(unit.symbol, unit) for unit in self.units.values()]
         return symbols + [(phrase, self.units[concept.term]) for phrase, concept in listed]
 
-    def _linked(self, subject: Term, predicate: Term, known: Mapping[Term, T]) -> list[T]:
+    def _linked[T](self, subject: Term, predicate: Term, known: Mapping[Term, T]) -> list[T]:
         values = self._said.all(subject, predicate)
         for value in values:
             if value not in known:
                 raise InputError(f"the {predicate} of {subject} is {value}, which is not defined or not of that type")
         return [known[value] for value in values]
 
-    def _link(self, subject: Term, predicate: Term, known: Mapping[Term, T]) -> T | None:
+    def _link[T](self, subject: Term, predicate: Term, known: Mapping[Term, T]) -> T | None:
         return next(reversed(self._linked(subject, predicate, known)), None)
 
     def _unit(self, term: Term) -> Unit:

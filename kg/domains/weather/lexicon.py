@@ -1,5 +1,7 @@
 """A sentence as items: the ontology's phrases, numbers and unknown words."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
     from kg.domains.weather.numbers import Quantity
     from kg.domains.weather.places import Place
 
-Senses = dict[str, tuple[Concept, ...]]
+type Senses = dict[str, tuple[Concept, ...]]
 
 # The role that a phrase with several has until its neighbours say otherwise.
 _PREFERRED = ("subject", "change", "hedge", "term", "degree", "compass", "time", "qualifier", "area", "name", "whole")
@@ -33,8 +35,8 @@ class Item:
     senses: Senses
     #: The folded text of a number, sign or unknown word.
     text: str = ""
-    quantity: "Quantity | None" = None
-    place: "Place | None" = None
+    quantity: Quantity | None = None
+    place: Place | None = None
     #: Set on a known word or a place that no claim could be made of.
     unread: bool = False
     #: Set on a cue that follows what it governs: "is not expected".

@@ -36,7 +36,7 @@ _MISSING = (
 _SUMMARY = r"(?i)^((grand |sub)?total(s|es)?|suma?|mean|average|media|promedio):?$"
 _GHCN_DAYS = 31
 
-Source = Path | tuple[str, bytes]
+type Source = Path | tuple[str, bytes]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from kg.store import columns, formats
 WIDTH, HEIGHT = 300, 160
 _TITLES = {"mae": "MAE", "rmse": "RMSE", "brier": "Brier"}
 
-Points = list[tuple[float, float]]
+type Points = list[tuple[float, float]]
 
 
 @dataclass(frozen=True)

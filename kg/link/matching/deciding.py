@@ -97,7 +97,8 @@ def self_taught(left: Rows, right: Rows, evidence: Evidence) -> Scores:
     """The log-odds that each pair is one thing."""
     table = np.column_stack([np.ones(len(left), np.float32), *evidence.values()])
     prior = np.array([_PRIOR_BIAS, *(_PRIOR.get(name) or _PRIOR_FOR_VALUES[name.split()[0]] for name in evidence)])
-    weights, shift = prior, 0.0
+    weights: Scores = prior
+    shift = 0.0
     records = min(len(np.unique(left)), len(np.unique(right)))
     for _ in range(_ROUNDS):
         odds = table @ weights
@@ -131,7 +132,8 @@ def forest(left: Rows, right: Rows, evidence: Evidence, labels: Scores) -> Score
     model = RandomForestClassifier(100, min_samples_leaf=3, class_weight="balanced", random_state=0, n_jobs=-1)
     odds: Scores = logit(model.fit(table[known], same[known]).predict_proba(table)[:, 1].clip(0.002, 0.998))
     # Labelled pairs do not show how many records have no partner, which the other model has estimated.
-    return (odds + table[:, 0]) / 2
+    unaided: Scores = table[:, 0]
+    return (odds + unaided) / 2
 
 
 def _fitted(table: Scores, truth: npt.NDArray[np.bool_], importance: Scores, prior: Scores) -> Scores:

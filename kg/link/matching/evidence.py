@@ -11,7 +11,7 @@ from kg.link.matching.retrieval import retrieve
 from kg.link.matching.vectors import Rows, Scores, Vectors, codes, grams, keys, stems, telling, together, words
 from kg.store.terms import local_name
 
-Evidence = dict[str, Scores]
+type Evidence = dict[str, Scores]
 """A number from 0 to 1 for each pair, by the name of what it measures."""
 
 _MOST_FIELDS = 8  # on each side, the most used ones

@@ -1,7 +1,6 @@
 """The texts of two sets of records as sparse vectors over one vocabulary, weighted by rarity."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -10,8 +9,8 @@ from scipy import sparse
 
 from kg.text.folding import fold_column, stem_column
 
-Rows: TypeAlias = npt.NDArray[np.integer]
-Scores: TypeAlias = npt.NDArray[np.floating]
+type Rows = npt.NDArray[np.integer]
+type Scores = npt.NDArray[np.floating]
 
 _FILLERS = ("a", "an", "the", "of", "has", "have", "is", "was", "and")
 _CODE = r"\d\p{L}|\p{L}\d|\d{5}"
@@ -26,7 +25,7 @@ class Vectors:
     right: sparse.csr_array
 
     @classmethod
-    def of(cls, items: pl.DataFrame, sizes: tuple[int, int]) -> tuple["Vectors", pl.Series]:
+    def of(cls, items: pl.DataFrame, sizes: tuple[int, int]) -> tuple[Vectors, pl.Series]:
         """From the columns side (0 or 1), row and item: which records have which items, and each column's item."""
         vocabulary = items["item"].unique().sort()
         items = items.with_columns(pl.col("item").cast(pl.Enum(vocabulary)).to_physical()).unique()
@@ -36,7 +35,7 @@ class Vectors:
         )
         return cls(left, right), vocabulary
 
-    def through(self, parts: sparse.csr_array) -> "Vectors":
+    def through(self, parts: sparse.csr_array) -> Vectors:
         """Which records have which parts, given the parts of each item."""
         return Vectors((self.left @ parts).sign(), (self.right @ parts).sign())
 
@@ -45,7 +44,7 @@ class Vectors:
         width = self.left.shape[1]
         return np.bincount(self.left.indices, minlength=width), np.bincount(self.right.indices, minlength=width)
 
-    def weighted(self, power: float = 1) -> "Vectors":
+    def weighted(self, power: float = 1) -> Vectors:
         """Rows of length one, in which rare columns count for more."""
         records = self.left.shape[0] + self.right.shape[0]
         rarity = np.log1p(records / np.maximum(sum(self.frequencies()), 2)).astype(np.float32) ** power

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-Row = Sequence[str | None]
-HeaderTest = Callable[[list[str]], bool]
+type Row = Sequence[str | None]
+type HeaderTest = Callable[[list[str]], bool]
 
 SAMPLE_ROWS = 200
 # In order of preference: commas also turn up inside the cells of files that use the others.

@@ -1,5 +1,7 @@
 """Reading CSV and workbooks into a `Sheet`."""
 
+from __future__ import annotations
+
 import csv
 import gzip
 import io
@@ -168,7 +170,7 @@ def _uneven_rows(text: str, name: str, separator: str, header: int, width: int) 
     return rows[header + 1 :]
 
 
-def _workbook(content: bytes, name: str) -> "fastexcel.ExcelReader":
+def _workbook(content: bytes, name: str) -> fastexcel.ExcelReader:
     import fastexcel
 
     try:

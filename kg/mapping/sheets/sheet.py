@@ -28,11 +28,11 @@ class Sheet:
             raise InputError(f"{self.name} has no column {name!r}; its columns are {', '.join(self.frame.columns)}")
         return self.frame[name]
 
-    def filter(self, keep: pl.Series) -> "Sheet":
+    def filter(self, keep: pl.Series) -> Sheet:
         """The rows where `keep` is true, with their row numbers."""
         return replace(self, frame=self.frame.filter(keep), rows=self.rows.filter(keep))
 
-    def with_columns(self, *columns: pl.Expr | pl.Series) -> "Sheet":
+    def with_columns(self, *columns: pl.Expr | pl.Series) -> Sheet:
         """The same rows with some columns rewritten, for instance to blank a missing-value code."""
         return replace(self, frame=self.frame.with_columns(*columns))
 

@@ -6,9 +6,9 @@ import polars as pl
 
 from kg.mapping.sheets.sheet import Sheet
 
-DecimalMark = Literal[".", ","]
-DateOrder = Literal["dmy", "mdy"]
-Kind = Literal["integer", "decimal", "double", "boolean", "date", "datetime", "text"]
+type DecimalMark = Literal[".", ","]
+type DateOrder = Literal["dmy", "mdy"]
+type Kind = Literal["integer", "decimal", "double", "boolean", "date", "datetime", "text"]
 
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 _NUMBER: dict[DecimalMark, str] = {

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import numpy.typing as npt
 import polars as pl
 
 from kg.sparql.columnar import numbers, ordering
@@ -83,7 +84,7 @@ def _total(groups: Groups, values: Operand, *, mean: bool) -> Operand | None:
     vocabulary, valid, present = values.vocabulary, groups.lack(~values.of(NUMERIC)), values.present & NUMERIC
     if present in (FLOAT, DOUBLE):
         precision = np.float32 if present == FLOAT else np.float64
-        totals = np.zeros(groups.count, precision)
+        totals: npt.NDArray[np.floating] = np.zeros(groups.count, precision)
         with np.errstate(all="ignore"):
             np.add.at(totals, groups.of_row, values.numbers.astype(precision, copy=False))
         totals = totals / groups.sizes().astype(precision) if mean else totals

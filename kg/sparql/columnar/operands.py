@@ -3,8 +3,6 @@
 A column of one row stands for a constant. The kind `ERROR` is SPARQL's type error, and also an unbound variable.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import cast
 
@@ -58,7 +56,7 @@ class Operand:
 
     @cached_property
     def bound(self) -> Mask:
-        return cast(Mask, self.ids != UNBOUND)
+        return self.ids != UNBOUND
 
     @cached_property
     def kinds(self) -> Kinds:
@@ -74,7 +72,7 @@ class Operand:
         return not self.present & ~kinds
 
     def of(self, kinds: int) -> Mask:
-        return cast(Mask, self.kinds & np.uint16(kinds) != 0)
+        return self.kinds & np.uint16(kinds) != 0
 
     @cached_property
     def numbers(self) -> Doubles:
@@ -135,7 +133,7 @@ class Computed(Operand):
 
     @cached_property
     def bound(self) -> Mask:
-        return cast(Mask, self.kinds != ERROR)
+        return self.kinds != ERROR
 
     @cached_property
     def ids(self) -> Ids:  # type: ignore[override]
@@ -202,10 +200,10 @@ class Numbers(Computed):
 
     def _encoded(self) -> Ids:
         if len(self) <= 16:
-            return self.vocabulary.ids(list(map(_spelled, self.kinds.tolist(), self.numbers.tolist())))
+            return self.vocabulary.ids(list(map(_spelled, self.kinds.tolist(), self.numbers.tolist(), strict=True)))
         halves = np.ascontiguousarray(self.numbers).view(np.uint32)
         numbers, firsts = grouping([self.kinds, halves[::2], halves[1::2]], len(self))
-        spelled = map(_spelled, self.kinds.take(firsts).tolist(), self.numbers.take(firsts).tolist())
+        spelled = map(_spelled, self.kinds.take(firsts).tolist(), self.numbers.take(firsts).tolist(), strict=True)
         return self.vocabulary.ids(list(spelled)).take(numbers)
 
 

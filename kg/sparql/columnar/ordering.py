@@ -1,7 +1,6 @@
 """SPARQL's order of terms, as numbers to sort by."""
 
 from collections.abc import Sequence
-from typing import cast
 
 import numpy as np
 import polars as pl
@@ -77,7 +76,7 @@ def contenders(operand: Operand, descending: bool, count: int, delegate: Delegat
     if operand.present & NODE and operand.present & ~NODE:
         side = ((operand.kinds >= STRING) == descending).nonzero()[0]
         if len(side) >= count:
-            return cast(Rows, side.take(contenders(operand.take(side), descending, count, delegate)))
+            return side.take(contenders(operand.take(side), descending, count, delegate))
     keys = -ranks(operand, delegate) if descending else ranks(operand, delegate)
     rows: Rows = (keys <= np.partition(keys, count - 1)[count - 1]).nonzero()[0]
     return rows

@@ -98,7 +98,7 @@ class Planner:
                 yield from self._path(value, inner, subject)
             case paths.Sequence(parts):
                 nodes = [subject, *(self._fresh() for _ in parts[1:]), value]
-                yield from self._flattened(map(Triple, nodes, parts, nodes[1:]))
+                yield from self._flattened(map(Triple, nodes, parts, nodes[1:], strict=False))
             case paths.Alternative(branches):
                 yield tree.Union(tuple(Group((Triple(subject, branch, value),)) for branch in branches))
             case paths.Negated(excluded):

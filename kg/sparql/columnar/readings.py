@@ -5,7 +5,6 @@ Only values that a double holds faithfully are read. Any other is `OTHER`, and l
 
 import re
 from datetime import UTC, datetime, timedelta
-from typing import TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -29,10 +28,10 @@ DIGITS = 15
 ROUNDED = 255
 """As `places`: the number is only the nearest double, or the moment is not written in UTC."""
 
-Kinds: TypeAlias = npt.NDArray[np.uint16]
-Doubles: TypeAlias = npt.NDArray[np.float64]
-Places: TypeAlias = npt.NDArray[np.uint8]
-Reading: TypeAlias = tuple[int, float, int]
+type Kinds = npt.NDArray[np.uint16]
+type Doubles = npt.NDArray[np.float64]
+type Places = npt.NDArray[np.uint8]
+type Reading = tuple[int, float, int]
 
 _FLOATING = {XSD.double: DOUBLE, XSD.float: FLOAT}
 _EXACT = {XSD.decimal: DECIMAL, XSD.integer: INTEGER, **dict.fromkeys(BOUNDS, INTEGER)}

@@ -51,7 +51,7 @@ class Selection:
     trace: Trace
 
     @classmethod
-    def of(cls, where: Step, calculator: Calculator, max_cells: int) -> "Selection":
+    def of(cls, where: Step, calculator: Calculator, max_cells: int) -> Selection:
         """All the solutions of a pattern."""
         query = Query("SELECT", tree.Group(), tuple(sorted(where.names)))
         return cls(query, where, where.names, False, calculator, max_cells, Trace())

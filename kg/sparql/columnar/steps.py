@@ -7,7 +7,6 @@ triples that they can reach.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -19,7 +18,7 @@ from kg.store.quads import FEW, Ids, Mask, distinct
 from kg.store.snapshot import Snapshot
 from kg.store.tables import PIECE, UNBOUND, Joinable, Table
 
-Stage: TypeAlias = Callable[[Table, int], Iterator[Table]]
+type Stage = Callable[[Table, int], Iterator[Table]]
 """What OPTIONAL, MINUS or BIND does to the solutions before it."""
 
 FIRST_PIECE = 1024

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from kg.sparql import tree
 from kg.sparql.columnar.steps import Stage
 from kg.store.joins import Step
 from kg.store.tables import Table
 
-Label: TypeAlias = str | tree.Triple | tree.Filter | tree.Bind
+type Label = str | tree.Triple | tree.Filter | tree.Bind
 
 
 @dataclass(eq=False)

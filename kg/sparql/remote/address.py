@@ -13,7 +13,7 @@ from kg.errors import InputError
 _SECRET_NAME = re.compile("token|key|secret|pass|pwd|auth|sig|credential", re.IGNORECASE)
 _EXAMPLE = "an endpoint is an http or https address, such as http://localhost:8890/sparql"
 
-Parameters = tuple[tuple[str, str], ...]
+type Parameters = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Address:
             raise InputError("KG_ENDPOINT_TOKEN holds a character that an HTTP header cannot")
         return cls(url, tuple(parse_qsl(parts.query, keep_blank_values=True)), user, password, token)
 
-    def for_updates(self, text: str | None = None) -> "Address":
+    def for_updates(self, text: str | None = None) -> Address:
         """The address given for updates, else the one that engines usually pair with this one."""
         if text:
             other = Address.read(text)

@@ -118,7 +118,7 @@ class Connection:
         is_page = error.headers is None or "html" in error.headers.get_content_type()
         try:
             body = "" if is_page else error.read(20_000).decode(errors="replace")
-        except (OSError, HTTPException):
+        except OSError, HTTPException:
             body = ""
         said = self._told(body.partition("SPARQL query:")[0] or str(error.reason))
         message = f"{name} answered {status}: {said}"

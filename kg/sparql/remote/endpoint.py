@@ -43,7 +43,7 @@ class Endpoint:
         self._parsed(reply, dialect)
         return dialect
 
-    def within(self, seconds: float | None) -> "Endpoint":
+    def within(self, seconds: float | None) -> Endpoint:
         """The same engine, with another limit on its silence."""
         if seconds is None:
             return self
@@ -148,7 +148,7 @@ class Endpoint:
         try:
             document = json.loads(reply.body, strict=False, object_hook=partial(_term_or_object, dialect))
             return [{}] * bool(document["boolean"]) if "boolean" in document else list(document["results"]["bindings"])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             if "json" not in (kind := reply.headers.get_content_type()):
                 raise EndpointError(f"{self.name} answered with {kind}, so it is probably no SPARQL endpoint") from None
             end = " ".join(self.address.scrubbed(reply.body[-2000:].decode(errors="replace")).split())[-200:]

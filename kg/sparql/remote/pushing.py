@@ -92,7 +92,7 @@ class Pusher:
         if record.heading:
             try:
                 outcome = self._advance(record.heading, outcome)
-            except (InputError, RejectedError):
+            except InputError, RejectedError:
                 if record.heading == edition:
                     raise
                 self._save(heading=None, abandoned=(*record.abandoned, record.heading))  # a later write may mend it

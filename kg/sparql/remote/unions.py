@@ -37,7 +37,7 @@ def _steps(triple: Triple, fresh: Iterator[str]) -> list[tree.Pattern]:
             return _steps(Triple(end, inner, start), fresh)
         case paths.Sequence(links):
             nodes = [start, *(next(fresh) for _ in links[1:]), end]
-            return [step for link in map(Triple, nodes, links, nodes[1:]) for step in _steps(link, fresh)]
+            return [step for link in map(Triple, nodes, links, nodes[1:], strict=False) for step in _steps(link, fresh)]
         case paths.Alternative(branches):
             return [Union(tuple(Group(tuple(_steps(Triple(start, branch, end), fresh))) for branch in branches))]
         case paths.Negated(excluded):

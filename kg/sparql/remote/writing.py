@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -13,7 +12,7 @@ from kg.sparql.remote.endpoint import Endpoint
 from kg.store import columns
 from kg.store.terms import SYSTEM, UNNAMED, Term
 
-Progress: TypeAlias = Callable[[str, int, int], None]
+type Progress = Callable[[str, int, int], None]
 
 _BYTES_A_REQUEST = 1_500_000
 _MOST_MOVED_AT_ONCE = 200_000  # on an engine that limits the size of a transaction

@@ -21,7 +21,7 @@ from kg.store.formats.sources import Source, SourceLike, find_sources
 from kg.store.formats.syntaxes import Syntax, syntax_named
 from kg.store.snapshot import Snapshot
 
-Progress = Callable[[str, int, int], None]
+type Progress = Callable[[str, int, int], None]
 """Called with the name of the current file, the bytes read so far and the bytes in all."""
 
 _WORTH_A_THREAD = 1 << 18

@@ -8,21 +8,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import pyoxigraph as ox
 
 from kg.errors import KgError
 from kg.store.formats.document import Document
 
-T = TypeVar("T")
-
 WORTH_A_PROCESS = 4 << 20
 """Bytes, after decompression."""
 
 
 @dataclass(frozen=True)
-class Piece(Generic[T]):
+class Piece[T]:
     """Part of a document, or with `is_last` its end. `origin` is whatever the caller wants back with the result."""
 
     data: bytes
@@ -41,7 +38,7 @@ def is_large(document: Document) -> bool:
     return any((size := size + len(chunk)) > WORTH_A_PROCESS for chunk in document.source.chunks())
 
 
-def parse_aside(
+def parse_aside[T](
     pieces: Iterable[Piece[T]], syntax: ox.RdfFormat, document: Document, *, lenient: bool = False
 ) -> Iterator[tuple[Piece[T], Parsed | Exception]]:
     """Each piece with its N-Quads or the parser's error. One piece is parsed while the next is made."""
@@ -70,7 +67,7 @@ def parse_aside(
                 yield from map(receive, sent)  # what stands before a fault may still be wanted
                 raise
             yield from map(receive, sent)
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+        except EOFError, BrokenPipeError, pickle.UnpicklingError:
             raise KgError(f"The parser of {document.source.name} was ended, perhaps for lack of memory.") from None
         finally:
             process.kill()

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from compression import zstd
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 from urllib.parse import quote
 
 from kg.errors import InputError, NotFoundError, TooLargeError
@@ -40,7 +40,7 @@ class Source:
     folder: Path | None = None
 
     @classmethod
-    def of_data(cls, data: str | bytes, name: str = "<data>") -> "Source":
+    def of_data(cls, data: str | bytes, name: str = "<data>") -> Source:
         """A document given as text or bytes."""
         if isinstance(data, str):
             # The text is decoded already, so the mark overrules any encoding that an XML declaration names.
@@ -89,7 +89,7 @@ class Source:
             raise InputError(f"Cannot read {self.name}: {getattr(error, 'strerror', None) or error}") from error
 
 
-SourceLike: TypeAlias = str | os.PathLike[str] | Source | IO[Any]
+type SourceLike = str | os.PathLike[str] | Source | IO[Any]
 
 
 def _decompressed(stored: IO[bytes]) -> Iterator[bytes]:

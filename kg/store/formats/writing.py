@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import polars as pl
 
@@ -22,8 +22,8 @@ from kg.store.formats.sources import zstd  # type: ignore[attr-defined]
 from kg.store.formats.syntaxes import SYNTAXES, Syntax, syntax_named, syntax_of_name
 from kg.store.formats.writers.text import pieces
 
-Quads: TypeAlias = pl.DataFrame | Iterable[pl.DataFrame]
-OnLoss: TypeAlias = Callable[[pl.DataFrame], None]
+type Quads = pl.DataFrame | Iterable[pl.DataFrame]
+type OnLoss = Callable[[pl.DataFrame], None]
 """Is given the triples that an OWL or OBO document cannot hold, which are then left out."""
 
 _WRITERS = {"ttl": "turtle", "trig": "turtle", "rdf": "rdfxml", "jsonld": "jsonld"}

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 from lxml import etree
 
 from kg.errors import TooLargeError
 from kg.store.formats.document import Document
 
-Element: TypeAlias = Any
+type Element = Any
 """An lxml element. The library's type stubs get too much of it wrong to be used."""
 
 _LIMITS = re.compile(r"Excessive depth|amplification|entity reference loop", re.I)

@@ -56,7 +56,7 @@ class CrfDetector:
         self._taggers: dict[str, pycrfsuite.Tagger] = {}
 
     @classmethod
-    def train(cls, examples: Sequence[Example], language: str | None = None) -> "CrfDetector":
+    def train(cls, examples: Sequence[Example], language: str | None = None) -> CrfDetector:
         """Learn from labelled sentences, in the given language or the one that they seem to be in."""
         labelled = [(example, tokens) for example in examples if (tokens := tokenize(example.text))]
         seen: dict[str, set[str]] = defaultdict(set)
@@ -76,7 +76,7 @@ class CrfDetector:
         return model
 
     @classmethod
-    def load(cls, path: Path) -> "CrfDetector":
+    def load(cls, path: Path) -> CrfDetector:
         """Read a file that `save` wrote."""
         try:
             with zipfile.ZipFile(path) as archive:
@@ -173,7 +173,7 @@ def _positions(tokens: Sequence[Token], spans: Sequence[Span]) -> list[int]:
 def _spans(tokens: Sequence[Token], positions: list[int]) -> tuple[Span, ...]:
     """The unbroken runs among the positions."""
     starts = [tokens[at].start for at in positions if at - 1 not in positions]
-    return tuple(map(Span, starts, [tokens[at].end for at in positions if at + 1 not in positions]))
+    return tuple(map(Span, starts, [tokens[at].end for at in positions if at + 1 not in positions], strict=True))
 
 
 def _cue_labels(tokens: Sequence[Token], negations: Iterable[Negation]) -> list[str]:

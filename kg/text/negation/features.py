@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from kg.text.folding import stem
 from kg.text.tokens import Token
 
-Features = list[list[str]]
+type Features = list[list[str]]
 
 
 def _at(values: Sequence[str], position: int) -> str:

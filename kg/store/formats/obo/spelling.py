@@ -12,7 +12,7 @@ from kg.store.formats.owl import structure as owl
 from kg.store.formats.owl.structure import Item, Node
 from kg.store.terms import OBO, OBO_IN_OWL, RDFS, XSD, Term
 
-Line = tuple[str, str]
+type Line = tuple[str, str]
 """A tag and what follows it."""
 
 _TAGS = {property: tag for tag, property in obo.TAG_PROPERTIES.items() if tag != "remark"}

@@ -10,7 +10,7 @@ from kg.store.formats.owl.mapping import Triple
 from kg.store.formats.owl.structure import SWRL, Item, Node
 from kg.store.terms import OWL, RDF, RDFS, XSD, Term
 
-Description = dict[Term, list[Term]]
+type Description = dict[Term, list[Term]]
 
 _STRUCTURAL = {
     *(RDF.first, RDF.rest, OWL.onProperty, OWL.onProperties, OWL.onDatatype, OWL.inverseOf, OWL.members),

@@ -12,7 +12,7 @@ from kg.store.formats.owl.structure import SWRL, Item, Node
 from kg.store.formats.oxigraph import FRAME_ROWS
 from kg.store.terms import OWL, RDF, XSD, Term, is_blank, is_iri, is_literal
 
-Triple = tuple[Term, Term, Term]
+type Triple = tuple[Term, Term, Term]
 
 
 class MalformedError(Exception):

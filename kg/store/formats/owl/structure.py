@@ -1,7 +1,6 @@
 """OWL's structural specification as plain trees, and the RDF vocabulary of each construct."""
 
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 from kg.store.terms import OWL, RDFS, Namespace, Term
 
@@ -14,12 +13,12 @@ class Node:
     """`name(annotations arguments)`, as functional syntax writes it. A bare pair of brackets has no name."""
 
     name: str
-    arguments: list["Item"] = field(default_factory=list)
-    annotations: list["Node"] = field(default_factory=list)
+    arguments: list[Item] = field(default_factory=list)
+    annotations: list[Node] = field(default_factory=list)
     line: int | None = field(default=None, compare=False)
 
 
-Item: TypeAlias = Node | Term
+type Item = Node | Term
 """A construct, an RDF term, or a cardinality as bare digits."""
 
 ENTITIES = {

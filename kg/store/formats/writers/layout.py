@@ -14,7 +14,7 @@ _REFINEMENTS = 10
 _LABEL = r'"(?:[^"\\]|\\.)*"|<[^<> ]*>|_:\S+'
 
 s, p, o, g = pl.col("s"), pl.col("p"), pl.col("o"), pl.col("g")
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 def in_order(quads: pl.DataFrame) -> pl.DataFrame:
