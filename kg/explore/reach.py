@@ -39,7 +39,9 @@ class Terrain:
     shortcuts: tuple[Shortcut, ...] = ()
 
     def tolls(self, nodes: Array) -> Array:
-        tolls: Array = self.toll * np.log(np.maximum(self.links.degrees[nodes], 1))
+        degrees = self.links.degrees[nodes]
+        degrees = np.maximum(degrees, 1)
+        tolls: Array = self.toll * np.log(degrees)
         return tolls
 
 
@@ -64,7 +66,8 @@ class Reach:
         terrain, links = self.terrain, self.terrain.links
         states = self._frontier
         if self.rounds and not terrain.through_hubs:
-            states = states[~links.hubs[self.nodes[states]]]
+            at_hub = links.hubs[self.nodes[states]]
+            states = states[~at_hub]
         leaving = self.costs[states] + (terrain.tolls(self.nodes[states]) if self.rounds else 0)
         steps = [step for at in range(len(terrain.shortcuts)) for step in self._cut(at, states, leaving, budget)]
         sizes = links.starts[self.nodes[states] + 1] - links.starts[self.nodes[states]]

@@ -170,7 +170,8 @@ class Comparison:
                 pairs = np.tile(rows, 2), np.concatenate([rows, np.roll(rows, len(rows) // 2 + 1)])
                 agreement, both = _agreement(together(first, second), (len(rows),) * 2, *pairs, (rows[::2], rows[::2]))
                 if both[: len(rows)].sum() >= 10:
-                    true, shifted = (agreement[part][both[part]] for part in (slice(len(rows)), slice(len(rows), None)))
+                    is_true = np.arange(len(both)) < len(rows)
+                    true, shifted = agreement[both & is_true], agreement[both & ~is_true]
                     gains.append((true.mean() - (shifted.mean() if len(shifted) else 0), str(a), str(b)))
         chosen: list[tuple[str, str]] = []
         for gain, a, b in sorted(gains, reverse=True):

@@ -37,7 +37,8 @@ def is_plain(operand: Operand) -> bool:
 
 def units(operand: Operand, places: np.ndarray | int) -> Doubles:
     """Integers and decimals as whole multiples of a decimal place."""
-    whole: Doubles = np.rint(operand.numbers * _POWERS[places])
+    scaled = operand.numbers * _POWERS[places]
+    whole: Doubles = np.rint(scaled)
     return whole
 
 
