@@ -59,8 +59,8 @@ def _marked_typed(term: Term) -> Term:
 def marked_column(column: pl.Series) -> pl.Series:
     """A column of terms as the index holds them."""
     if len(column) <= 100:  # Python is quicker than compiling the patterns for Polars
-        found = [marked(term) for term in column]
-        return column if found == column.to_list() else pl.Series(column.name, found)
+        found = [term and marked(term) for term in column]
+        return column if found == column.to_list() else pl.Series(column.name, found, pl.String)
     typed = column.filter(column.str.contains(_CANDIDATE))
     doubtful = typed.filter(~typed.str.contains(_CANONICAL)).unique().to_list()
     changes = _marks([term for term in doubtful if terms.is_literal(term)])

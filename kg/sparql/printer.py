@@ -54,7 +54,7 @@ class _Printer:
 
     def values(self, node: tree.Values) -> str:
         def row(cells: tuple[str | None, ...]) -> str:
-            return f"({' '.join(self.text(cell) if cell else 'UNDEF' for cell in cells)})"
+            return f"({' '.join([self.shorten(cell) if cell else 'UNDEF' for cell in cells])})"
 
         return f"VALUES ({' '.join(node.variables)}) {self.block(node.rows, row)}"
 

@@ -6,9 +6,12 @@ from functools import cached_property
 from itertools import count
 from typing import Any
 
+import polars as pl
+
 from kg.sparql import marks, tree
 from kg.sparql.expressions import Expressions, balanced, call, constant, has_blank
 from kg.sparql.functions import FUNCTION
+from kg.sparql.routes import spelt_out
 from kg.sparql.scope import Scope
 from kg.sparql.tree import Bind, Filter, Graph, Group, Pattern, Query, Triple, Union, Values, is_variable
 from kg.store import paths
@@ -119,7 +122,9 @@ class Rewriter:
     # Constants
 
     def _marked_values(self, values: Values) -> Values:
-        return Values(values.variables, tuple(tuple(c and marks.marked(c) for c in row) for row in values.rows))
+        cells = (pl.Series(column, dtype=pl.String) for column in zip(*values.rows, strict=True))
+        rows = tuple(zip(*(marks.marked_column(column).to_list() for column in cells), strict=True))
+        return Values(values.variables, rows or values.rows)
 
     def _values(self, values: Values) -> Pattern:
         """A blank node cannot be written in VALUES, so a column with one travels as text."""
@@ -151,23 +156,11 @@ class Rewriter:
     # Paths
 
     def _triple(self, triple: Triple) -> list[Pattern]:
-        """Outside `*`, `+` and `?`, a path counts each route, so it becomes plain joins and unions."""
+        if (routes := spelt_out(triple, self._fresh)) != [triple]:
+            return list(self.group(Group(tuple(routes))).parts)
         subject, path, value = triple.subject, triple.predicate, triple.object
-        match path:
-            case paths.Inverse(inner):
-                return self._triple(Triple(value, inner, subject))
-            case paths.Sequence(steps):
-                nodes = [subject, *(self._fresh() for _ in steps[1:]), value]
-                return [
-                    part for step in map(Triple, nodes, steps, nodes[1:], strict=False) for part in self._triple(step)
-                ]
-            case paths.Alternative(branches):
-                return [_union([Group(tuple(self._triple(Triple(subject, branch, value)))) for branch in branches])]
-            case paths.Negated(excluded):
-                link = self._fresh()
-                return [Group((*self._triple(Triple(subject, link, value)), Filter(call("NOT IN", link, *excluded))))]
-            case str() if path[0] != "?" and not is_iri(path):
-                return [_NOTHING]
+        if isinstance(path, str) and path[0] != "?" and not is_iri(path):
+            return [_NOTHING]
         parts: list[Pattern] = []
         parts.append(Triple(self._node(subject, parts), path, self._node(value, parts)))
         return self._with_empty_path(subject, value, parts) if may_be_empty(path) else parts
@@ -211,7 +204,7 @@ class Rewriter:
 
 
 def _holds_blank(values: Values) -> bool:
-    return any(cell and has_blank(cell) for row in values.rows for cell in row)
+    return any(has_blank(cell) for row in values.rows for cell in row if cell and "_:" in cell)
 
 
 def binds_graph_everywhere(variable: str, pattern: Group) -> bool:

@@ -197,6 +197,17 @@ def joined(table: Table, steps: Sequence[Step], conditions: Sequence[Condition],
             pending.append((step.extend(piece, first), [one for one in steps if one is not step], conditions))
 
 
+def components(steps: Iterable[Step]) -> list[tuple[frozenset[str], list[Step]]]:
+    """The steps in sets that share no variable with each other, each beside its variables."""
+    found: list[tuple[frozenset[str], list[Step]]] = []
+    for step in steps:
+        touched = [one for one in found if one[0] & step.names]
+        found = [one for one in found if not one[0] & step.names]
+        members = [member for _, some in touched for member in some]
+        found.append((step.names.union(*(names for names, _ in touched)), [*members, step]))
+    return found
+
+
 def _next_step(table: Table, steps: Sequence[Step]) -> tuple[Step, bool]:
     """The step that leaves fewest rows, and whether it is worth taking ahead of any condition.
 

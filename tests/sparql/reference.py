@@ -54,6 +54,12 @@ def unify(pattern, row):
     return [solution]
 
 
+def substituted(node, row):
+    if isinstance(node, str):
+        return row.get(node) or node
+    return tree.map_children(node, lambda child: substituted(child, row))
+
+
 class Reference:
     def __init__(self, default, named):
         self.default, self.named = default, named
@@ -112,8 +118,8 @@ class Reference:
             return False
 
     def truth(self, condition, row, triples):
-        if isinstance(condition, tree.Exists):  # only of triple patterns
-            return bool(join([row], self.pattern(condition.pattern, triples))) != condition.negated
+        if isinstance(condition, tree.Exists):
+            return bool(self.pattern(substituted(condition.pattern, row), triples)) != condition.negated
         if condition.name == "!":
             return not self.truth(condition.arguments[0], row, triples)
         found = [row.get(item) if tree.is_variable(item) else item for item in condition.arguments]

@@ -13,13 +13,13 @@ import polars as pl
 import pytest
 
 from kg.sparql import Engine, parse_query
-from kg.sparql.columnar import calculator, constructing, steps
+from kg.sparql.columnar import calculator, constructing, selection, steps
 from kg.sparql.columnar.readings import Readings
 from kg.store import joins, tables
 from kg.store.columns import quad_frame
 from kg.store.snapshot import Snapshot
 from kg.store.terms import XSD, literal
-from tests.sparql.test_properties import Writer, random_quads
+from tests.sparql.test_properties import Writer, bag, expected, random_quads
 
 ROUNDS = int(os.environ.get("SPARQL_ROUNDS", "40"))
 SEEDS = range(FIRST := int(os.environ.get("SPARQL_SEED", "0")), FIRST + ROUNDS)
@@ -42,6 +42,7 @@ FAMILIES = {
     "float": typed("float", "0 1 0.1 2.5 -0.3 16777217 3e38"),
     "unusual": [*typed("double", "NaN INF -INF"), *typed("integer", "x 1.5"), *typed("byte", "300")],
     "string": [literal(text) for text in ("", "a", "A", "a b", "ab", "b", "12", "1.50", "en", "ΟΔΟΣ", "ß", "é😀")],
+    "reserved": [literal(text) for text in ("50%", "%41", "é /%é~", "a+b*'(c)_-.")],
     "escaped": [literal(text) for text in ('a"b', "a\\", "a\nb", "\t", '"^^<x>', '"@en', "\x7f")],
     "tagged": [literal(text, language=tag) for text in ("a", "Ab", "") for tag in ("en", "en-gb", "de")],
     "boolean": typed("boolean", "true false 1 0"),
@@ -61,7 +62,7 @@ FAMILIES = {
     "node": ["<e:a>", "<e:a/b>", "<e:b>", "_:n", "_:m"],
 }
 NUMERIC = ["integer", "decimal", "respelled", "long", "huge", "double", "float"]
-TEXTUAL = ["string", "escaped", "tagged", "foreign", "node"]
+TEXTUAL = ["string", "reserved", "escaped", "tagged", "foreign", "node"]
 MOMENTS = ["date", "local", "zoned"]
 LOGIC = [
     *(f"({{}} {sign} {{}})" for sign in ("=", "=", "!=", "<", ">", "<=", ">=", "&&", "||")),
@@ -73,8 +74,10 @@ ON_NUMBERS = [
     *(f"({{}} {sign} {{}})" for sign in "+-*/+-*/"),
     *(f"{name}({{}})" for name in ("-", "+", "ABS", "ROUND", "CEIL", "FLOOR")),
     *(f"{XSD[name]}({{}})" for name in ("integer", "decimal", "float", "double")),
+    *(f"{name}({{}} / {{}})" for name in ("ROUND", "CEIL", "FLOOR", XSD.integer)),
 ]
 ON_TEXT = [
+    *(f"{name}({{}})" for name in ("ENCODE_FOR_URI", "MD5", "SHA1", "SHA256", "SHA384", "SHA512")),
     *(f"{name}({{}})" for name in ("STR", "LANG", "LCASE", "UCASE", "STRLEN", XSD.string, XSD.double, XSD.integer)),
     *(f"{name}({{}}, {{}})" for name in ("CONTAINS", "STRSTARTS", "STRENDS", "CONCAT", "STRBEFORE", "STRAFTER")),
     *(f'{name}({{}}, "a")' for name in ("CONTAINS", "STRBEFORE", "STRAFTER", "CONCAT")),
@@ -98,7 +101,7 @@ WHERE = "?s <e:k> ?k OPTIONAL { ?s <e:x> ?x } OPTIONAL { ?s <e:y> ?y }"
 class Sample:
     """A random table of values as a graph, and random expressions that suit it."""
 
-    def __init__(self, seed, themes=THEMES):
+    def __init__(self, seed, themes=THEMES, sizes=(12, 12, 70, 260)):
         self.rng = rng = random.Random(seed)
         families, self.shapes = rng.choice(themes)
         pools = [
@@ -106,7 +109,7 @@ class Sample:
         ]
         self.constants = [term for pool in pools for term in pool if not term.startswith("_:")]
         rows, gaps = [], rng.choice([0, 0.1])
-        for number in range(rng.choice([12, 12, 70, 260])):
+        for number in range(rng.choice(sizes)):
             rows.append((f"<e:s{number}>", "<e:k>", f"<e:k{rng.randrange(5)}>"))
             cells = zip(("<e:x>", "<e:y>"), map(rng.choice, pools), strict=True)
             rows += [(f"<e:s{number}>", *cell) for cell in cells if rng.random() >= gaps]
@@ -140,6 +143,8 @@ def small_pieces(monkeypatch):
         (tables, "PIECE", 5),
         (steps, "PIECE", 5),
         (steps, "FEW", 2),
+        (steps, "_FIRST_STARTS", 1),
+        (selection, "FIRST_PIECE", 2),
         (joins, "_SAMPLED_FROM", 3),
         (calculator, "_REPEATS_FROM", 3),
     ]:
@@ -200,13 +205,15 @@ def test_aggregates():
 def test_ordering():
     """On values that have a total order."""
     ordered = [
-        ["integer", "decimal", "respelled", "double"],
+        ["integer", "decimal", "respelled"],
+        ["integer", "double"],
         ["long"],
         ["float"],
         ["string", "escaped", "tagged", "node"],
     ]
     ordered += [["date", "node"], ["zoned"], ["local"], ["boolean"], ["foreign", "string"]]
     ordered += [["date", "string", "tagged", "foreign", "node"], ["decimal", "node"], ["long", "node"]]
+    ordered += [["date", "string"], ["integer", "local", "tagged", "node"], ["other", "boolean", "date", "string"]]
     wrong = []
     for seed in SEEDS:
         sample = Sample(seed, [(families, LOGIC) for families in ordered])
@@ -217,6 +224,13 @@ def test_ordering():
             found, wanted = sample.answers(text := f"SELECT {head} {{ {WHERE} }} ORDER BY {' '.join(keys)} ?s {cut}")
             wrong += [f"seed {seed}: {text}"] * (found != wanted)
     report(wrong)
+
+
+@pytest.mark.parametrize("executor", ["columns", "oxigraph"])
+def test_nodes_come_before_numbers_then_dates_then_texts(executor):
+    values = ["<e:a>", *typed("integer", "9 10"), *typed("date", "2020-01-01"), '""', '"1"', '"a"@en']
+    query = parse_query(f"SELECT ?x {{ VALUES ?x {{ {' '.join(values[::-1])} }} }} ORDER BY ?x")
+    assert Engine(executor=executor).run(query, Snapshot()).terms["x"].to_list() == values
 
 
 @pytest.mark.usefixtures("small_pieces")
@@ -238,6 +252,52 @@ def test_patterns_in_small_pieces_and_after_writes():
             wrong += [f"seed {seed}: {text}"] * (not is_same)
     report(wrong)
     assert covered > 7 * ROUNDS
+
+
+def test_joins_that_are_written_as_a_filter():
+    left, right, wrong = "?s <e:k> <e:k0> ; <e:x> ?x", "?t <e:k> ?k ; <e:y> ?y FILTER(?k != <e:k1>)", []
+    shapes = ["{} . {} {}", "{} OPTIONAL {{ {} {} }}", "{} FILTER NOT EXISTS {{ {} {} }}", "{} {{ {} {} }}"]
+    shapes += ["{} OPTIONAL {{ ?s <e:y> ?z }} {} {}", "OPTIONAL {{ {} }} {} {}"]
+    for seed in SEEDS:
+        sample = Sample(seed, sizes=[12, 30])
+        for shape in sample.rng.sample(shapes, 3):
+            sides = (
+                sample.rng.choice(["{}", "{}", "{}", "STR({})", "LCASE({})", "({} / 1)", "LANG({})"]) for _ in "xy"
+            )
+            test = sample.rng.choice(["FILTER({} = {})"] * 3 + ["FILTER sameTerm({}, {})"]).format(*sides)
+            wrong += sample.difference(f"SELECT * {{ {shape.format(left, right, test.format('?x', '?y'))} }}")
+    report(wrong)
+
+
+def test_a_join_by_a_filter_pairs_only_the_rows_that_may_agree():
+    rows = [(f"<e:{name}{at}>", f"<e:{name}>", literal(f"{name}{at}")) for name in "aA" for at in range(300)]
+    query = parse_query("SELECT * { ?s <e:a> ?x . ?t <e:A> ?y FILTER(?x = LCASE(?y)) }")
+    assert {step.rows for step in Engine().explain(query, Snapshot.of(quad_frame(rows))).steps} == {300}
+
+
+def test_a_path_is_walked_no_further_than_a_limit_needs():
+    rows = [(f"<e:{at}>", "<e:top>", "<e:yes>") for at in range(200)]
+    rows += [(f"<e:{at}-{child}>", "<e:in>", f"<e:{at}>") for at in range(200) for child in range(5)]
+    query = parse_query("SELECT * { ?top <e:top> <e:yes> . ?x <e:in>+ ?top } LIMIT 3")
+    assert [step.rows for step in Engine().explain(query, Snapshot.of(quad_frame(rows))).steps] == [200, 40, 3]
+
+
+def test_exists_around_optional_bind_and_nested_filters():
+    wrong, covered = [], 0
+    for seed in SEEDS:
+        rng = random.Random(seed)
+        snapshot, writer = Snapshot.of(quad_frame(sorted(quads := random_quads(rng, 50)))), Writer(rng)
+        for _ in range(8):
+            first, second = (writer.triple(simple=True) for _ in range(2))
+            rest = rng.choice(["OPTIONAL {{ {} }} {}", "OPTIONAL {{ {} {} }}", "{{ {} {} }}", "{} BIND(?y AS ?w) {}"])
+            inner = f"{first} {rest.format(second, f'FILTER({writer.condition()})')}"
+            text = f"SELECT * {{ {writer.triple(simple=True)} FILTER {rng.choice(['', 'NOT'])} EXISTS {{ {inner} }} }}"
+            if Engine().explain(query := parse_query(text), snapshot).executor == "columns":
+                covered += 1
+                found = bag(Engine().run(query, snapshot).terms.rows(named=True))
+                wrong += [f"seed {seed}: {text}"] * (found != expected(query, quads))
+    report(wrong)
+    assert covered > 2 * ROUNDS
 
 
 def test_constructed_triples(monkeypatch):

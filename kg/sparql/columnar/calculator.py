@@ -65,6 +65,12 @@ class Calculator:
         """The rows that a filter keeps."""
         return self._truth(self.column(expression, table)).true
 
+    def arguments(self, node: Call) -> tuple[Expression, ...]:
+        """A call's arguments, made to ignore case where it compares a language tag."""
+        if node.name in COMPARE_LANGUAGES and any(map(self._languages.gives_tag, node.arguments)):
+            return tuple(map(_folded, node.arguments))
+        return node.arguments
+
     def _text_variable(self, expression: Expression) -> str | None:
         """The variable of an expression that has only one, and works on text."""
         nodes = list(tree.walk(expression))
@@ -88,13 +94,11 @@ class Calculator:
         return self._constants[expression]
 
     def _call(self, node: Call, table: Table) -> Operand:
-        name, arguments = node.name, node.arguments
+        name, arguments = node.name, self.arguments(node)
         if name == "NOW":
             return self._value(self._now, table)
         if name == SHUFFLE.name:
             return Numbers.integers(self.vocabulary, np.random.default_rng().permutation(table.height))
-        if name in COMPARE_LANGUAGES and any(map(self._languages.gives_tag, arguments)):
-            arguments = tuple(map(_folded, arguments))
         operands = [self._value(argument, table) for argument in arguments]
         if name in comparisons.OPERATORS or name == "!=":
             truths = self._compare("=" if name == "!=" else name, arguments, operands)

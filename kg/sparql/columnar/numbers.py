@@ -23,6 +23,7 @@ from kg.sparql.columnar.readings import (
     TEXT,
     Doubles,
 )
+from kg.store.tables import Keys
 from kg.store.terms import XSD
 
 LIMIT = 10.0**DIGITS
@@ -76,8 +77,25 @@ def _each(function: Callable[[Doubles], Doubles], operand: Operand) -> Operand |
     return Numbers(operand.vocabulary, kinds_where(operand.of(NUMERIC), operand.kinds), numbers, operand.places)
 
 
-def _round(operand: Operand) -> Operand | None:
-    return None if np.signbit(operand.numbers).any() else _each(lambda x: np.trunc(x) + (x % 1 >= 0.5), operand)
+def _whole(name: str, operand: Operand) -> Operand | None:
+    """FLOOR, CEIL or ROUND. Cutting a quotient to 18 places never takes it to or past a whole number or a half."""
+    on_doubles, on_fraction = _ROUNDINGS[name]
+    if isinstance(operand, Quotients):
+        return Numbers(operand.vocabulary, operand.kinds, on_fraction(*operand.fraction()).astype(np.float64))
+    return _each(on_doubles, operand)
+
+
+def _round(numbers: Doubles) -> Doubles:
+    below = np.floor(numbers)
+    rounded: Doubles = np.copysign(below + (numbers - below >= 0.5), numbers)
+    return rounded
+
+
+_ROUNDINGS: dict[str, tuple[Callable[[Doubles], Doubles], Callable[[Keys, Keys], Keys]]] = {
+    "FLOOR": (np.floor, lambda above, below: above // below),
+    "CEIL": (np.ceil, lambda above, below: -(-above // below)),
+    "ROUND": (_round, lambda above, below: (2 * above + below) // (2 * below)),
+}
 
 
 def _to_floating(kind: int, operand: Operand) -> Operand | None:
@@ -95,6 +113,9 @@ def _to_floating(kind: int, operand: Operand) -> Operand | None:
 def _to_exact(kind: int, operand: Operand) -> Operand | None:
     if operand.only(STRING) and operand.text.str.contains("^-?[0-9]{1,15}$").all():
         numbers, places = operand.text.cast(pl.Float64).fill_null(0).to_numpy(), None
+    elif isinstance(operand, Quotients) and kind == INTEGER:
+        above, below = operand.fraction()
+        numbers, places = np.sign(above) * (np.abs(above) // below), None
     elif operand.only(EXACT) and is_plain(operand):
         numbers, places = (np.trunc(operand.numbers), None) if kind == INTEGER else (operand.numbers, operand.places)
     else:
@@ -115,9 +136,7 @@ def _part(unit: str, within: str | None, start: int, operand: Operand) -> Operan
 FUNCTIONS: dict[str, Callable[..., Operand | None]] = {
     **{sign: partial(arithmetic, sign) for sign in _OPERATIONS},
     "ABS": partial(_each, np.abs),
-    "FLOOR": partial(_each, np.floor),
-    "CEIL": partial(_each, np.ceil),
-    "ROUND": _round,
+    **{name: partial(_whole, name) for name in _ROUNDINGS},
     XSD.double: partial(_to_floating, DOUBLE),
     XSD.float: partial(_to_floating, FLOAT),
     XSD.decimal: partial(_to_exact, DECIMAL),

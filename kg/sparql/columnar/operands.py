@@ -234,6 +234,11 @@ class Quotients(Computed):
         dividend, divisor = (np.abs(part).max(initial=0) for part in (self._dividends, self._divisors))
         return bool(divisor < 1e8 and dividend * divisor < 2**50)
 
+    def fraction(self) -> tuple[Keys, Keys]:
+        """The numerators and the positive denominators, as integers."""
+        signs = np.sign(self._divisors)
+        return (self._dividends * signs).astype(np.int64), np.maximum(self._divisors * signs, 1).astype(np.int64)
+
     def _encoded(self) -> Ids:
         pairs = list(zip(self._dividends.tolist(), self._divisors.tolist(), strict=True))
         numbers = {pair: number for number, pair in enumerate(dict.fromkeys(pairs))}

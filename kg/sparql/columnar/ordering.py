@@ -16,7 +16,8 @@ from kg.store.quads import distinct
 from kg.store.tables import Keys, Rows, grouping
 
 _BY_NUMBER = (EXACT | DOUBLE, FLOAT, readings.BOOLEAN, readings.DATE, readings.LOCAL_TIME, readings.ZONED_TIME)
-_BY_TEXT = NODE | TEXT | readings.DATE | readings.FOREIGN  # a plain date's text sorts as its value does
+_BY_TEXT = NODE | TEXT | readings.FOREIGN
+_TIERS = (readings.ERROR | NODE, readings.NUMERIC | readings.BOOLEAN, readings.MOMENT, TEXT | readings.FOREIGN)
 _FEW = 200
 
 
@@ -25,7 +26,7 @@ def ranks(operand: Operand, delegate: Delegate) -> Keys:
     if any(map(operand.only, _BY_NUMBER)) and _is_faithful(operand):
         return np.where(operand.bound, operand.numbers, -np.inf)
     if not operand.only(_BY_TEXT):
-        return _in_two(operand, delegate) if operand.present & NODE else delegate.ranks(operand.ids)
+        return _in_tiers(operand, delegate)
     if len(operand) <= _FEW:
         found = operand.vocabulary.term_list(operand.ids)
         keys = dict(zip(found, operand.kinds.tolist(), strict=True))
@@ -44,11 +45,15 @@ def ranks(operand: Operand, delegate: Delegate) -> Keys:
     return ranked.take(numbers)
 
 
-def _in_two(operand: Operand, delegate: Delegate) -> Keys:
-    """Nodes come before all other terms, so each side is ranked alone."""
-    found, is_node = np.empty(len(operand), np.intp), operand.kinds < STRING
-    for rows, start in ((is_node.nonzero()[0], 0), ((~is_node).nonzero()[0], len(operand))):
-        found[rows] = start + np.unique(ranks(operand.take(rows), delegate), return_inverse=True)[1]
+def _in_tiers(operand: Operand, delegate: Delegate) -> Keys:
+    """SPARQL leaves the order of numbers, moments and texts open. It is Oxigraph's here, and each is ranked alone."""
+    tiers = _TIERS if operand.only(sum(_TIERS)) else (_TIERS[0], readings.LITERAL | readings.TRIPLE)
+    if any(map(operand.only, tiers)):
+        return delegate.ranks(operand.ids)
+    found = np.empty(len(operand), np.intp)
+    for number, tier in enumerate(tiers):
+        if len(rows := operand.of(tier).nonzero()[0]):
+            found[rows] = number * len(operand) + np.unique(ranks(operand.take(rows), delegate), return_inverse=True)[1]
     return found
 
 

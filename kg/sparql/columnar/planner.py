@@ -1,6 +1,7 @@
 """Turns the parse tree into steps, or says why the query is one for Oxigraph."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -8,16 +9,18 @@ from itertools import count
 from kg.sparql import tree
 from kg.sparql.columnar import steps
 from kg.sparql.columnar.calculator import SHUFFLE, Calculator
+from kg.sparql.columnar.equalities import Keyed, Side, equated
 from kg.sparql.columnar.selection import Selection, UncoveredError, assigned
 from kg.sparql.columnar.steps import Alternatives, Block, Chain, Given, Stage
 from kg.sparql.columnar.tracing import Trace
 from kg.sparql.columnar.vocabulary import Vocabulary
 from kg.sparql.expressions import CASTS, call
 from kg.sparql.rewrite import binds_graph_everywhere
+from kg.sparql.routes import spelt_out
 from kg.sparql.scope import Scope
 from kg.sparql.tree import Bind, Call, Exists, Filter, Group, Pattern, Query, Triple, Values, is_variable
-from kg.store import joins, paths
-from kg.store.joins import Slot, Step
+from kg.store import joins
+from kg.store.joins import Condition, Slot, Step
 from kg.store.tables import Table
 
 _VARYING = frozenset({"RAND", "UUID", "STRUUID", "BNODE"})
@@ -40,6 +43,7 @@ class Planner:
         self._whole, self._scope, self._max_cells, self._trace = query, scope, max_cells, trace
         self._default = scope.default if scope.dataset is None else scope.snapshot.only(scope.dataset.default)
         self._numbers = count()
+        self._private = _NONE  # of all the groups so far in the nearest EXISTS
         self.vocabulary = Vocabulary(scope.snapshot.terms)
         self.calculator = Calculator(query, self.vocabulary)
 
@@ -57,6 +61,7 @@ class Planner:
 
     def _group(self, group: Group, graph: str | None, *, correlated: bool = False) -> Part:
         blocks, settled, filters = [Block()], [], []
+        sure: dict[Step, frozenset[str]] = {}
         names = certain = mentioned = private = _NONE
         for pattern in self._flattened(group.parts):
             if isinstance(pattern, Filter):
@@ -69,43 +74,57 @@ class Planner:
             else:
                 part = self._part(pattern, graph)
                 blocks[-1].steps.append(part.step)
+                sure[part.step] = part.certain
                 names, certain, mentioned = names | part.step.names, certain | part.certain, mentioned | part.mentioned
+        uses: dict[Condition, frozenset[str]] = {}
         for expression in filters:
             used = self._expression(expression, graph)
             mentioned, private = mentioned | used, private if correlated else private | (used - certain)
             block = next((block for block, bound in zip(blocks, settled) if used & names <= bound), blocks[-1])  # noqa: B905
             keep = self._trace.test(Filter(expression), partial(self._keep, expression))
-            block.conditions.append(steps.Test(used & names, keep))
+            block.conditions.append(test := steps.Test(used & names, keep))
+            uses[test] = used
+        if equalities := [sides for expression in filters for sides in equated(expression, self.calculator)]:
+            for block in blocks:
+                self._key(block, equalities, sure, uses)
+        self._private |= private
         if len(blocks) == 1 and len(blocks[0].steps) == 1 and not filters:
             return Part(blocks[0].steps[0], certain, mentioned)
         return Part(Chain(blocks, names, private, correlated), certain, mentioned)
+
+    def _key(
+        self,
+        block: Block,
+        equalities: list[tuple[Side, Side]],
+        sure: dict[Step, frozenset[str]],
+        uses: dict[Condition, frozenset[str]],
+    ) -> None:
+        """Make one step of each set of a block's steps that only an equality ties to the rest, with its own filters."""
+        for names, members in joins.components(block.steps):
+            certain = _NONE.union(*(sure[step] for step in members))
+            ties = ((own, other) for own, other in equalities if own.names <= certain and not other.names & names)
+            if sides := next(ties, None):
+                tests = [test for test in block.conditions if uses[test] <= certain]
+                inner = Chain([Block(members, tests)], names, _NONE, correlated=False)
+                keyed = Keyed(inner, self._alone(inner), *sides, self.calculator)
+                block.steps = [step for step in block.steps if step not in members]
+                block.steps.append(self._trace.step("join on equal values", keyed))
+                block.conditions = [test for test in block.conditions if test not in tests]
+
+    def _alone(self, step: Step) -> Callable[[], Table]:
+        return partial(Selection.of(step, self.calculator, self._max_cells).table, nested=True)
 
     def _flattened(self, patterns: Iterable[Pattern]) -> Iterator[Pattern]:
         """The parts, with plain groups opened, and paths outside `*`, `+` and `?` spelled as joins and unions."""
         for pattern in patterns:
             if isinstance(pattern, Triple) and not isinstance(pattern.predicate, str):
-                yield from self._path(pattern.subject, pattern.predicate, pattern.object)
+                yield from spelt_out(pattern, self._fresh)
             elif isinstance(pattern, Group) and not {Filter, Bind, tree.Optional, tree.Minus} & {
                 *map(type, pattern.parts)
             }:
                 yield from self._flattened(pattern.parts)
             else:
                 yield pattern
-
-    def _path(self, subject: tree.Term, path: paths.Path, value: tree.Term) -> Iterator[Pattern]:
-        match path:
-            case paths.Inverse(inner):
-                yield from self._path(value, inner, subject)
-            case paths.Sequence(parts):
-                nodes = [subject, *(self._fresh() for _ in parts[1:]), value]
-                yield from self._flattened(map(Triple, nodes, parts, nodes[1:], strict=False))
-            case paths.Alternative(branches):
-                yield tree.Union(tuple(Group((Triple(subject, branch, value),)) for branch in branches))
-            case paths.Negated(excluded):
-                link = self._fresh()
-                yield Group((Triple(subject, link, value), Filter(call("NOT IN", link, *excluded))))
-            case _:
-                yield Triple(subject, path, value)
 
     def _part(self, pattern: Pattern, graph: str | None) -> Part:
         match pattern:
@@ -175,8 +194,7 @@ class Planner:
         if isinstance(pattern, tree.Optional):
             stage = partial(steps.left_join, inner.step, inner.mentioned)
             return self._trace.stage("OPTIONAL", stage), inner.step.names, inner.mentioned
-        alone = Selection.of(inner.step, self.calculator, self._max_cells)
-        given = Given(partial(alone.table, nested=True), inner.step.names)
+        given = Given(self._alone(inner.step), inner.step.names)
         return self._trace.stage("MINUS", partial(_minus, inner, given)), _NONE, inner.mentioned
 
     def _expression(self, node: object, graph: str | None) -> frozenset[str]:
@@ -194,11 +212,15 @@ class Planner:
         return frozenset(names)
 
     def _exists(self, node: Exists, graph: str | None) -> frozenset[str]:
-        """Putting values in for variables is the same as starting from them only in plain patterns."""
+        """Starting from values is the same as putting them in, unless a part of the pattern must not see them."""
         nested = tuple(part for part in node.pattern.parts if not isinstance(part, Filter))
-        if any(isinstance(item, Query | Bind | Filter | tree.Optional | tree.Minus) for item in tree.walk(nested)):
-            raise UncoveredError("EXISTS around more than triples, paths, unions and filters")
+        if any(isinstance(item, Query | tree.Minus) for item in tree.walk(nested)):
+            raise UncoveredError("EXISTS around MINUS or a subquery")
+        outer, self._private = self._private, _NONE
         inner = self._group(node.pattern, graph, correlated=True)
+        private, self._private = self._private, outer
+        if private and not private.isdisjoint(_occurrences(self._whole) - _occurrences(node)):
+            raise UncoveredError("an outer variable that EXISTS first uses in OPTIONAL, BIND or a nested filter")
         test = partial(steps.matched, self._trace.stage("EXISTS", inner.step.extend), inner.mentioned)
         if self.calculator.graphs.setdefault(id(node), graph) != graph:
             raise UncoveredError("one EXISTS in two graphs")
@@ -221,6 +243,10 @@ def _conjuncts(expression: tree.Expression) -> list[tree.Expression]:
     if isinstance(expression, Call) and expression.name == "&&":
         return [one for argument in expression.arguments for one in _conjuncts(argument)]
     return [expression]
+
+
+def _occurrences(node: object) -> Counter[str]:
+    return Counter(filter(is_variable, tree.walk(node)))
 
 
 def _minus(inner: Part, alone: Given, table: Table, _: int) -> Iterator[Table]:

@@ -22,6 +22,7 @@ type Stage = Callable[[Table, int], Iterator[Table]]
 """What OPTIONAL, MINUS or BIND does to the solutions before it."""
 
 FIRST_PIECE = 1024
+_FIRST_STARTS = 8  # of a path, since each may reach much of the graph
 
 
 @dataclass(eq=False)
@@ -144,8 +145,11 @@ class Reach:
                 yield from self._whole.join(part, first)
                 continue
             way = (subject, path, object) if subject in part.columns else (object, paths.inverted(path), subject)
-            starts = distinct(part[str(way[0])])
-            yield from self._walk(self._nodes(starts) if may_be_empty(path) else starts, *way).join(part, first)
+            may_stop_early = first < PIECE and not self.names <= part.columns.keys()
+            for span in tables.spans(part.height, _FIRST_STARTS if may_stop_early else PIECE):
+                some = part.slice(*span)
+                starts = distinct(some[str(way[0])])
+                yield from self._walk(self._nodes(starts) if may_be_empty(path) else starts, *way).join(some, first)
 
     def _walk(self, starts: Ids | None, subject: Slot, path: paths.Path, object: Slot) -> Joinable:
         origins = None if starts is None else pl.Series(starts)

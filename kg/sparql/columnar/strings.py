@@ -1,9 +1,11 @@
 """Functions on strings. Each gives None for values that it cannot compute exactly."""
 
+import hashlib
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from urllib.parse import quote
 
 import numpy as np
 import polars as pl
@@ -16,6 +18,7 @@ from kg.store.tables import grouping
 from kg.store.terms import RDF, XSD
 
 _FEW = 48
+_ESCAPES = {mark: escape for mark in map(chr, range(128)) if (escape := quote(mark, safe="")) != mark}
 _IN_PATH = "(?:[A-Za-z0-9_~.,;:@!$&'()*+=/-]|%[0-9A-F]{2})*"
 _PLAIN_IRI = f"^[a-z]+:(?://[A-Za-z0-9.-]+/|[A-Za-z0-9]){_IN_PATH}(?:#{_IN_PATH})?$"  # valid, and unchanged by any base
 
@@ -54,11 +57,17 @@ def _lang(operand: Operand) -> Operand:
 
 
 def _datatype(operand: Operand) -> Operand:
-    found = operand.vocabulary.terms(operand.ids, "term").to_frame().select(columns.datatype(pl.col("term")))
-    names = found.to_series().fill_null("")
-    distinct = names.unique()
-    ids = names.replace_strict(distinct, pl.Series(operand.vocabulary.ids(distinct)), return_dtype=pl.UInt32)
-    return Operand(operand.vocabulary, ids.to_numpy())
+    vocabulary = operand.vocabulary
+    ids = operand.of(STRING) * np.uint32(vocabulary.id(XSD.string))
+    ids += operand.of(TAGGED) * np.uint32(vocabulary.id(RDF.langString))
+    if len(rows := operand.of(LITERAL & ~TEXT).nonzero()[0]):
+        numbers, firsts = grouping([typed := operand.take(rows).ids], len(rows))
+        found = vocabulary.terms(typed.take(firsts), "term").to_frame()
+        names = found.select(columns.datatype(pl.col("term"))).to_series()
+        distinct = names.unique()
+        known = names.replace_strict(distinct, pl.Series(vocabulary.ids(distinct)), return_dtype=pl.UInt32)
+        ids[rows] = known.to_numpy().take(numbers)
+    return Operand(vocabulary, ids)
 
 
 def _lang_matches(tags: Operand, wanted: Operand) -> Operand | None:
@@ -139,6 +148,20 @@ def _case(method: str, operand: Operand) -> Operand:
     return Strings(operand.vocabulary, getattr(operand.text.str, method)(), operand.of(TEXT), operand)
 
 
+def _encoded_for_uri(operand: Operand) -> Operand:
+    text = operand.text.str.replace_many(_ESCAPES)
+    rows = mask(text.str.len_bytes() > text.str.len_chars()).nonzero()[0]
+    if len(rows):
+        text = text.scatter(rows, [quote(one, safe="%") for one in text.gather(rows).to_list()])
+    return Strings(operand.vocabulary, text, operand.of(TEXT))
+
+
+def _digest(algorithm: str, operand: Operand) -> Operand:
+    digest = getattr(hashlib, algorithm)
+    found = [digest(text or b"", usedforsecurity=False).hexdigest() for text in operand.text.cast(pl.Binary).to_list()]
+    return Strings(operand.vocabulary, pl.Series(found, dtype=pl.String), operand.of(STRING))
+
+
 def _length(operand: Operand) -> Operand:
     return Numbers.integers(operand.vocabulary, operand.text.str.len_chars().fill_null(0).to_numpy(), operand.of(TEXT))
 
@@ -191,4 +214,6 @@ FUNCTIONS: dict[str, Callable[..., Operand | None]] = {
     "STRBEFORE": _on_text(partial(_side, 0)),
     "STRAFTER": _on_text(partial(_side, 1)),
     "CONCAT": _concat,
+    "ENCODE_FOR_URI": _on_text(_encoded_for_uri),
+    **{name.upper(): _on_text(partial(_digest, name)) for name in ("md5", "sha1", "sha256", "sha384", "sha512")},
 }

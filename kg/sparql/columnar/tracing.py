@@ -39,7 +39,7 @@ class Trace:
         return table
 
 
-@dataclass
+@dataclass(eq=False)
 class _Watched:
     names: frozenset[str]
     growth: Callable[[Table], float]

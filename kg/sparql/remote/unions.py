@@ -1,49 +1,33 @@
 """Makes a triple that is in several graphs match once, on an engine whose default graph repeats it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import count, groupby
 from typing import Any
 
 from kg.sparql import tree
 from kg.sparql.remote.paging import varies
+from kg.sparql.routes import spelt_out
 from kg.sparql.tree import Filter, Group, Query, Triple, Union
-from kg.store import paths
 
 _COUNT_DISTINCT = tree.Aggregate("COUNT", None, distinct=True)  # it must not see hidden variables
 
 
 def matching_once(query: Query) -> Query:
     """The query with DISTINCT around each largest pattern that could repeat a solution only by repeating a triple."""
-    fresh = (f"{tree.HIDDEN}u{number}" for number in count())
-    rewritten: Query = _within(_plain(query, fresh))
+    numbers = count()
+    rewritten: Query = _within(_plain(query, lambda: f"{tree.HIDDEN}u{next(numbers)}"))
     return rewritten
 
 
-def _plain(node: Any, fresh: Iterator[str]) -> Any:
+def _plain(node: Any, fresh: Callable[[], str]) -> Any:
     """Paths as joins and unions, whose hidden variables tell their routes apart."""
     if isinstance(node, Query) and _COUNT_DISTINCT in tree.walk(replace(node, where=Group())):
         node = replace(node, where=Group((Query("SELECT", node.where, tree.visible(node.where)),)))
     if isinstance(node, Group):
-        spelt = (_steps(part, fresh) if isinstance(part, Triple) else [_plain(part, fresh)] for part in node.parts)
+        spelt = (spelt_out(part, fresh) if isinstance(part, Triple) else [_plain(part, fresh)] for part in node.parts)
         return Group(tuple(step for steps in spelt for step in steps))
     return node if isinstance(node, tree.Service) else tree.map_children(node, lambda child: _plain(child, fresh))
-
-
-def _steps(triple: Triple, fresh: Iterator[str]) -> list[tree.Pattern]:
-    start, end = triple.subject, triple.object
-    match triple.predicate:
-        case paths.Inverse(inner):
-            return _steps(Triple(end, inner, start), fresh)
-        case paths.Sequence(links):
-            nodes = [start, *(next(fresh) for _ in links[1:]), end]
-            return [step for link in map(Triple, nodes, links, nodes[1:], strict=False) for step in _steps(link, fresh)]
-        case paths.Alternative(branches):
-            return [Union(tuple(Group(tuple(_steps(Triple(start, branch, end), fresh))) for branch in branches))]
-        case paths.Negated(excluded):
-            link = next(fresh)
-            return [Group((Triple(start, link, end), Filter(tree.Call("NOT IN", (link, *excluded)))))]
-    return [triple]
 
 
 def _within(node: Any) -> Any:
