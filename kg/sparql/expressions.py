@@ -7,7 +7,10 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from kg.errors import InputError
+import polars as pl
+import pyoxigraph as ox
+
+from kg.errors import InputError, TooLargeError
 from kg.sparql import marks, tree
 from kg.sparql.functions import ARITHMETIC, FIELD, FUNCTION, RECORD
 from kg.sparql.tree import Aggregate, Call, Exists, Expression, Group, is_variable
@@ -43,6 +46,17 @@ def balanced[T](items: Sequence[T], join: Callable[[tuple[T, ...]], T]) -> T:
     while len(items) > _WIDTH:
         items = [join(tuple(items[start : start + _WIDTH])) for start in range(0, len(items), _WIDTH)]
     return join(tuple(items))
+
+
+def _is_too_large(pattern: Term) -> bool:
+    """Whether a regular expression passes Oxigraph's limit on size, which it would take for no match."""
+    if pattern[-1] != '"' or ox.Store().query(f'ASK {{ BIND(REGEX("", {pattern}) AS ?x) FILTER(BOUND(?x)) }}'):
+        return False
+    try:
+        pl.Series([""]).str.contains(terms.lexical(pattern))
+    except pl.exceptions.PolarsError as error:
+        return "size limit" in str(error)
+    return True
 
 
 def has_blank(term: Term) -> bool:
@@ -192,6 +206,11 @@ class Expressions:
             return balanced([self.value(argument) for argument in arguments], lambda some: Call(name, some))
         if name in ("IN", "NOT IN") and len(arguments) == 1:  # Oxigraph would take the subject's truth value
             return terms.from_python(name == "NOT IN")
+        if name in ("REGEX", "REPLACE") and isinstance(pattern := arguments[1], str) and _is_too_large(pattern):
+            raise TooLargeError(
+                f"the regular expression {pattern[:200]} is too large for this query; "
+                "repeat less, or write a narrower class such as [A-Za-z0-9_] for \\w"
+            )
         if name == "BNODE" and arguments:
             return call(name, call("MD5", call("CONCAT", self.solution, self.term(arguments[0]))))
         if name in ("DATATYPE", "OBJECT") and self._may_be_marked(arguments[0], self.marked_variables):

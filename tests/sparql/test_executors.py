@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from kg.errors import TooLargeError
 from kg.sparql import Engine, parse_query
 from kg.sparql.columnar import calculator, constructing, selection, steps
 from kg.sparql.columnar.readings import Readings
@@ -84,6 +85,8 @@ ON_TEXT = [
     *('REGEX({}, "^a")', 'REGEX({}, "A.b$", "is")', 'REGEX({}, "(")', "SUBSTR({}, 2)", "SUBSTR({}, 1, 2)"),
     *('LANGMATCHES(LANG({}), "EN")', 'LANGMATCHES({}, "*")', '(LANG({}) = "en-GB")', 'REPLACE({}, "a", "b")'),
     f"{XSD.float}(STR({{}}))",
+    *('REGEX({}, "^\\\\w{{1,2}}$")', 'REGEX({}, "{{2}}", "i")', "REGEX({}, {})", 'REGEX({}, STR({}), "i")'),
+    *("SUBSTR({}, STRLEN({}) - 2)", "SUBSTR({}, 0, STRLEN({}))", "SUBSTR({}, STRLEN({}) - 1, 2 - STRLEN({}))"),
     *(
         'REPLACE({}, "(A)(.?)", "$2-$1x", "i")',
         'REPLACE({}, "a*", "-")',
@@ -152,7 +155,7 @@ def small_pieces(monkeypatch):
 
 
 def test_expressions(monkeypatch):
-    monkeypatch.setattr(calculator, "_REPEATS_FROM", 100)
+    monkeypatch.setattr(calculator, "_REPEATS_FROM", 50)
     wrong = []
     for seed in SEEDS:
         sample = Sample(seed)
@@ -168,6 +171,22 @@ def test_expressions(monkeypatch):
 def test_a_made_number_has_a_value_only_within_its_bounds(executor, made):
     query = parse_query(f"SELECT ({made} > 1 AS ?v) {{ VALUES ?x {{ '030' '300' }} }} ORDER BY ?x")
     assert Engine(executor=executor).run(query, Snapshot())["v"] == [True, None]
+
+
+def test_a_large_regular_expression_is_never_taken_for_no_match():
+    text = f'ASK {{ VALUES ?x {{ "{"é" * 32}" }} FILTER REGEX(?x, "^\\\\w{{%d,}}$") }}'
+    assert Engine().run(parse_query(text % 32), Snapshot()).terms.height == 1
+    for executor, count in (("oxigraph", 32), ("columns", 5000)):
+        with pytest.raises(TooLargeError, match="regular expression"):
+            Engine(executor=executor).run(parse_query(text % count), Snapshot())
+
+
+def test_one_odd_value_does_not_send_its_column_to_oxigraph():
+    values = [*typed("integer", " ".join(map(str, range(3000)))), literal("n/a", XSD.integer)]
+    snapshot = Snapshot.of(quad_frame([("<e:s>", "<e:p>", value) for value in values]))
+    query = parse_query("SELECT (SUM(COALESCE(?x * 2, 0)) AS ?sum) { ?s <e:p> ?x }")
+    assert Engine().run(query, snapshot)["sum"] == [2999 * 3000]
+    assert Engine().explain(query, snapshot).delegated == 1
 
 
 def test_terms_are_read_alike_by_the_column_and_one_by_one():

@@ -107,9 +107,21 @@ class Calculator:
             truths = self._among(arguments, operands)
             return ~truths if name == "NOT IN" else truths
         found = _FUNCTIONS[name](*operands) if name in _FUNCTIONS else self._logic(name, operands)
+        if found is None and table.height >= _REPEATS_FROM:
+            found = self._odd_rows_apart(node, operands, table)
         if found is None and _is_calculation(node) and any(one.present & readings.OTHER for one in operands):
             return self._calculated_whole(node, table)
         return self._delegated(name, arguments, operands) if found is None else found
+
+    def _odd_rows_apart(self, node: Call, operands: list[Operand], table: Table) -> Operand | None:
+        """So that a few values which only Oxigraph can read do not send the rest of their column there."""
+        is_odd = reduce(np.logical_or, (one.of(readings.OTHER) for one in operands), np.zeros(table.height, bool))
+        if is_odd.all() or not is_odd.any():
+            return None
+        ids = np.empty(table.height, np.uint32)
+        for rows in (is_odd, ~is_odd):
+            ids[rows] = self._call(node, table.where(rows)).ids
+        return Operand(self.vocabulary, ids)
 
     def _calculated_whole(self, node: Call, table: Table) -> Operand:
         """Arithmetic in one piece, since a number too large for Oxigraph stays exact only within a calculation."""

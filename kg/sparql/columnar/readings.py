@@ -62,7 +62,7 @@ def read(term: Term) -> Reading:
         return _ODD if "--" in suffix else (TAGGED if suffix else STRING, 0, "\\" in text)
     datatype = suffix[2:]
     if (spelling := _SPELLINGS.get(datatype)) is None:
-        return _ODD if datatype.startswith(_OWN) else (FOREIGN, 0, "\\" in text)
+        return _ODD if datatype.startswith(_OWN) and datatype != XSD.anyURI else (FOREIGN, 0, "\\" in text)
     if not spelling.fullmatch(text):
         return _ODD
     if kind := _EXACT.get(datatype):

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import partial, reduce
 from urllib.parse import quote
 
 import numpy as np
@@ -95,25 +95,28 @@ def _search(method: str, operand: Operand, part: Operand) -> Operand | None:
     return Truths.where(operand.vocabulary, holds, operand.of(TEXT) & part.bound)
 
 
-def _pattern(pattern: Operand, flags: Operand | None) -> str | None:
-    """Polars and Oxigraph use the same library for these, though with different limits on a pattern's size."""
-    text, letters = _constant(pattern), "" if flags is None else _constant(flags)
+def _pattern(text: str | None, flags: Operand | None) -> str | None:
+    """A pattern with its flags. Polars and Oxigraph use the same library for these, but Polars allows larger ones."""
+    letters = "" if flags is None else _constant(flags)
     if text is None or letters is None or letters.strip("ism") or len(set(letters)) < len(letters):
         return None
-    if len(text) > 500 or "{" in text or text.count("\\") > 8 or text.startswith(("*", "+", "?")):
+    if text.startswith(("*", "+", "?", "{")):
         return None
     return f"(?{letters}){text}" if letters else text
 
 
 def _regex(operand: Operand, pattern: Operand, flags: Operand | None = None) -> Operand | None:
-    if (text := _pattern(pattern, flags)) is not None:
+    numbers, firsts = grouping([pattern.ids], len(pattern))
+    texts = [_pattern(text or "", flags) for text in pattern.take(firsts).text]
+    if pattern.only(STRING) and len(pattern) <= len(operand) and None not in texts:
         with suppress(pl.exceptions.PolarsError):
-            return Truths.where(operand.vocabulary, mask(operand.text.str.contains(text)), operand.of(TEXT))
+            holds = operand.text.str.contains(pl.Series(texts).gather(numbers) if len(texts) > 1 else texts[0] or "")
+            return Truths.where(operand.vocabulary, mask(holds), operand.of(TEXT) & pattern.bound)
     return None
 
 
 def _replace(operand: Operand, pattern: Operand, replacement: Operand, flags: Operand | None = None) -> Operand | None:
-    text, new = _pattern(pattern, flags), _constant(replacement)
+    text, new = _pattern(_constant(pattern), flags), _constant(replacement)
     if text and new is not None and ("(" in text or "$" not in new):  # Polars takes a plain pattern's $1 as text
         with suppress(pl.exceptions.PolarsError):
             return Strings(operand.vocabulary, operand.text.str.replace_all(text, new), operand.of(TEXT), operand)
@@ -167,10 +170,14 @@ def _length(operand: Operand) -> Operand:
 
 
 def _substring(operand: Operand, *bounds: Operand) -> Operand | None:
-    if not all(len(one) == 1 and one.present == INTEGER and 1 <= one.numbers[0] < 1e9 for one in bounds):
+    if not all(len(one) <= len(operand) and one.only(INTEGER) and abs(one.numbers).max() < 1e9 for one in bounds):
         return None
-    start, *length = (int(one.numbers[0]) for one in bounds)
-    return Strings(operand.vocabulary, operand.text.str.slice(start - 1, *length), operand.of(TEXT), operand)
+    start, *length = (one.spread(len(operand)).numbers.astype(np.int64) for one in bounds)
+    first = np.maximum(start, 1)
+    count = pl.Series(np.maximum(start + length[0] - first, 0)) if length else None
+    text = pl.select(pl.lit(operand.text).str.slice(pl.Series(first - 1), count)).to_series()
+    valid = reduce(np.logical_and, (one.bound for one in bounds), operand.of(TEXT))
+    return Strings(operand.vocabulary, text, valid, operand)
 
 
 def _side(field: int, operand: Operand, part: Operand) -> Operand | None:
