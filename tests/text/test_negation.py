@@ -42,6 +42,9 @@ A [+lesion], ? [?cyst].
 [?Showers] possible after noon.
 On May 12 there was [+rain].
 There is no evidence of:\\n- [-stones]\\n- [-sludge]\\nA [+cyst] is seen.
+-[-Fever], +[+cough]
+-[+Soft]\\n-[+Tender], +[+Murphy]\\n-[+Distended]
+-[-Fever], +[+cough]\\n-[-Rash], -[-itch]
 No tiene [-fiebre] ni [-tos], pero sí [+dolor].
 No solo [+llueve] sino que [+nieva].
 Nuboso, sin descartar [?lluvias].

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from kg.domains.ultrasound.units import HEADS, SEEN, VERBS, Unit, at
 from kg.domains.ultrasound.vocabulary import Kind
+from kg.text.negation.lists import dash_bullets
 from kg.text.tokens import Token, word_set
 
 _LETTERS = {"s": "without", "c": "with"}  # sine and cum
@@ -23,12 +24,13 @@ class Signs:
     joined: bool
     spaced: bool
     other: bool
+    bullets: frozenset[int]
 
     @classmethod
     def of(cls, text: str) -> Signs:
         gaps = {bool(match["gap"]) for match in _PLUS.finditer(text)}
         opening = bool(re.search(r"(?m)^[ \t]*\+[^\W\d]", text))
-        return cls(opening, False in gaps, True in gaps, bool(_OTHER_SIGN.search(text)))
+        return cls(opening, False in gaps, True in gaps, bool(_OTHER_SIGN.search(text)), dash_bullets(text))
 
 
 def read_shorthand(text: str, units: list[Unit], tokens: list[Token], signs: Signs) -> list[Token]:

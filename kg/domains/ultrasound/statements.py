@@ -46,7 +46,7 @@ def find_statements(text: str, section: Section, rules: RuleDetector, signs: Sig
                 cuts.append(position)
         for first, last in pairwise([*cuts, len(units)]):
             own = tokens[bisect_left(starts, units[first].start) : bisect_left(starts, units[last - 1].end)]
-            for part, negations in _pieces(units[first:last], own, rules):
+            for part, negations in _pieces(units[first:last], own, rules, signs):
                 starts_line = _breaks(text[max(0, part[0].start - 8) : part[0].start].rstrip(" \t")[-1:])
                 ends_line = _breaks(text[part[-1].end : part[-1].end + 8].lstrip(" \t")[:1])
                 opens_item = numbered or starts_line or _is_item_number(part, 0)
@@ -54,9 +54,15 @@ def find_statements(text: str, section: Section, rules: RuleDetector, signs: Sig
                 numbered = _is_item_number(part, len(part) - 2)
 
 
-def _pieces(units: list[Unit], tokens: list[Token], rules: RuleDetector) -> Iterator[tuple[list[Unit], list[Negation]]]:
+def _pieces(
+    units: list[Unit], tokens: list[Token], rules: RuleDetector, signs: Signs
+) -> Iterator[tuple[list[Unit], list[Negation]]]:
     """A statement in pieces of bounded length, each with the negations that reach into it from anywhere."""
-    names = [Span(unit.start, unit.end) for unit in units if unit.concept and " " in unit.norm]
+    names = [
+        Span(unit.start, unit.end)
+        for unit in units
+        if (unit.concept and " " in unit.norm) or unit.start in signs.bullets
+    ]
     parts = [units[first : first + MAX_UNITS] for first in range(0, len(units), MAX_UNITS)]
     edges = [part[0].start for part in parts[1:]]
     reaching: list[list[Negation]] = [[] for _ in parts]

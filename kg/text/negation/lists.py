@@ -1,4 +1,4 @@
-"""Lists that stand under one negation, an item to a line."""
+"""Lists with an item to a line: their bullets, and those that stand under one negation."""
 
 import re
 from collections.abc import Iterator
@@ -7,10 +7,20 @@ from kg.text.sentences import sentences
 from kg.text.tokens import Token, tokenize, word_set
 
 _BULLET = re.compile(r"[-*•·–]|\(?(?:\d{1,2}|[a-z])[.)](?!\d)")
+_SIGNED_LINE = re.compile(r"^[ \t]*(?P<sign>[-+])(?P<rest>[^\W\d].*)", re.MULTILINE)
+_SIGN = re.compile(r"(?: \+|, -)[^\W\d]")
 _NEGATES = word_set("no not without negative denies denied absent absence sin niega ausencia")
 _INTRODUCES = word_set("of for following no without denies denied seen identified absent de sin niega siguientes")
 _VERBS = word_set("is are was were has have measures shows appears normal unremarkable no es son hay")
 _ITEM_TOKENS = 6
+
+
+def dash_bullets(text: str) -> frozenset[int]:
+    """Where dashes that open a line are bullets: one such line has no other sign, and no line opens with a plus."""
+    lines = list(_SIGNED_LINE.finditer(text))
+    if any(line["sign"] == "+" for line in lines) or all(_SIGN.search(line["rest"]) for line in lines):
+        return frozenset()
+    return frozenset(line.start("sign") for line in lines)
 
 
 def statements_with_lists(text: str, start: int = 0, end: int | None = None) -> Iterator[list[Token]]:

@@ -8,7 +8,7 @@ from functools import cache
 from kg.text.annotation import Triple
 from kg.text.language import checked_language, guess_language
 from kg.text.negation.lexicon import Cue, Lexicon, lexicons
-from kg.text.negation.lists import statements_with_lists
+from kg.text.negation.lists import dash_bullets, statements_with_lists
 from kg.text.negation.model import Negation
 from kg.text.negation.scopes import Sentence
 from kg.text.phrases import Match
@@ -38,8 +38,12 @@ class RuleDetector:
 
     def find(self, text: str) -> list[Negation]:
         """The negations of a text, in order."""
-        language = self._language or guess_language(text)
-        return [found for tokens in statements_with_lists(text) for found in self.in_sentence(tokens, language)]
+        language, bullets, found = self._language or guess_language(text), dash_bullets(text), []
+        for tokens in statements_with_lists(text):
+            found += self.in_sentence(
+                tokens, language, [Span(it.start, it.end) for it in tokens if it.start in bullets]
+            )
+        return found
 
     def cues(self, tokens: Sequence[Token], language: str) -> list[Match[Cue | str]]:
         """The cues of one sentence, false ones included, for a caller whose own grammar decides their scopes."""
