@@ -50,6 +50,9 @@ FAMILIES = {
     "date": typed("date", "2020-01-01 2020-02-29 1969-12-31 1815-12-10"),
     "local": typed("dateTime", "2020-01-01T00:00:00 2020-01-01T10:30:00.5 1901-06-30T23:59:59"),
     "zoned": typed("dateTime", "2020-01-01T00:00:00Z 2020-01-01T01:00:00+01:00 2019-12-31T23:00:00.250-05:00"),
+    "days": typed("string", "2020-01-01 2020-02-29 1815-12-10"),
+    "times": typed("string", "2020-01-01T00:00:00 2020-01-01T00:00:00Z 1901-06-30T23:59:59Z"),
+    "no time": typed("string", "2021-02-29 2020-01-01T24:00:00 2020-01-01T23:59:60 2020-1-1"),
     "other": [
         *typed("date", "2020-01-01Z 2021-02-29 0099-01-01"),
         *typed("gYear", "2020 1999"),
@@ -64,7 +67,7 @@ FAMILIES = {
 }
 NUMERIC = ["integer", "decimal", "respelled", "long", "huge", "double", "float"]
 TEXTUAL = ["string", "reserved", "escaped", "tagged", "foreign", "node"]
-MOMENTS = ["date", "local", "zoned"]
+MOMENTS = ["date", "local", "zoned", "days", "times", "no time"]
 LOGIC = [
     *(f"({{}} {sign} {{}})" for sign in ("=", "=", "!=", "<", ">", "<=", ">=", "&&", "||")),
     *("(!{})", "IF({}, {}, {})", "COALESCE({}, {})", "sameTerm({}, {})", "({} IN ({}, {}, {}))", "({} NOT IN ({}))"),
@@ -97,6 +100,7 @@ ON_TEXT = [
     *(f"STRDT(STR({{}}), {XSD[name]})" for name in ("decimal", "string", "int")),
 ]
 ON_MOMENTS = [*(f"{name}({{}})" for name in ("YEAR", "MONTH", "DAY", "HOURS", "MINUTES", "SECONDS")), "({} - {})"]
+ON_MOMENTS += [f"{XSD[name]}({inner})" for name in ("date", "dateTime") for inner in ("{}", "{}", "STR({})")]
 THEMES = [(NUMERIC, ON_NUMBERS), (TEXTUAL, ON_TEXT), (MOMENTS, ON_MOMENTS), ([*FAMILIES], ON_NUMBERS + ON_TEXT)]
 WHERE = "?s <e:k> ?k OPTIONAL { ?s <e:x> ?x } OPTIONAL { ?s <e:y> ?y }"
 

@@ -6,28 +6,36 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from kg.sparql.columnar.operands import Numbers, Operand, Quotients, kinds_where
+from kg.sparql.columnar.operands import Moments, Numbers, Operand, Quotients, kinds_where
 from kg.sparql.columnar.readings import (
     DATE,
+    DAY,
     DECIMAL,
     DIGITS,
     DOUBLE,
     EXACT,
     FLOAT,
     INTEGER,
+    LOCAL_TIME,
     MOMENT,
     NODE,
     NUMERIC,
     ROUNDED,
     STRING,
     TEXT,
+    ZONED_TIME,
     Doubles,
 )
+from kg.sparql.columnar.strings import mask
 from kg.store.tables import Keys
-from kg.store.terms import XSD
+from kg.store.terms import XSD, Term
 
 LIMIT = 10.0**DIGITS
 _POWERS = 10.0 ** np.arange(256)
+_MOMENTS = {
+    XSD.date: (f"^{DAY}$", "%Y-%m-%d"),
+    XSD.dateTime: (f"^{DAY}T[0-9]{{2}}:[0-9]{{2}}:[0-5][0-9]Z?$", "%Y-%m-%dT%H:%M:%S"),
+}
 _OPERATIONS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 
 
@@ -123,6 +131,21 @@ def _to_exact(kind: int, operand: Operand) -> Operand | None:
     return Numbers(operand.vocabulary, kinds_where(operand.bound, kind), numbers + 0.0, places)
 
 
+def _to_moment(datatype: Term, operand: Operand) -> Operand | None:
+    if not operand.only(STRING | MOMENT):
+        return None
+    text = operand.text.set(pl.Series(~operand.bound), None)
+    if datatype == XSD.date:  # a time without a zone gives its day
+        text = text.zip_with(pl.Series(~operand.of(LOCAL_TIME)), text.str.head(10))
+    spelling, format = _MOMENTS[datatype]
+    moments = text.str.strip_suffix("Z").str.to_datetime(format, time_unit="ms", strict=False)
+    if not text.str.contains(spelling).all() or moments.null_count() > text.null_count():
+        return None
+    kinds = DATE if datatype == XSD.date else np.where(mask(text.str.ends_with("Z")), ZONED_TIME, LOCAL_TIME)
+    numbers = moments.to_physical().fill_null(0).to_numpy().astype(np.float64)
+    return Moments(operand.vocabulary, datatype, kinds_where(operand.bound, kinds), numbers, text)
+
+
 def _part(unit: str, within: str | None, start: int, operand: Operand) -> Operand | None:
     """How many of a NumPy time unit have passed in a larger one, counting from `start`."""
     if not operand.only(MOMENT if unit in "YMD" else MOMENT & ~DATE) or operand.places.any():
@@ -141,6 +164,7 @@ FUNCTIONS: dict[str, Callable[..., Operand | None]] = {
     XSD.float: partial(_to_floating, FLOAT),
     XSD.decimal: partial(_to_exact, DECIMAL),
     XSD.integer: partial(_to_exact, INTEGER),
+    **{datatype: partial(_to_moment, datatype) for datatype in _MOMENTS},
     "YEAR": partial(_part, "Y", None, 1970),
     "MONTH": partial(_part, "M", "Y", 1),
     "DAY": partial(_part, "D", "M", 1),

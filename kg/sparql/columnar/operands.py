@@ -254,6 +254,22 @@ def _quotient(dividend: int, divisor: int) -> Term | None:
     return f'"{"-" if dividend * divisor < 0 and text != "0" else ""}{text}"^^{XSD.decimal}'
 
 
+class Moments(Computed):
+    """Dates or times of one datatype, each with its canonical text."""
+
+    def __init__(self, vocabulary: Vocabulary, datatype: Term, kinds: Kinds, numbers: Doubles, text: pl.Series) -> None:
+        super().__init__(vocabulary, kinds)
+        self._datatype, self.numbers, self.text = datatype, numbers, text
+        self.places = np.zeros(len(kinds), np.uint8)
+
+    def take(self, rows: Rows) -> Moments:
+        parts = self.kinds.take(rows), self.numbers.take(rows), self.text.gather(rows)
+        return Moments(self.vocabulary, self._datatype, *parts)
+
+    def _encoded(self) -> Ids:
+        return self.vocabulary.ids(pl.select(columns.make_literal(pl.lit(self.text), self._datatype)).to_series())
+
+
 class Strings(Computed):
     """Plain strings, or strings with the language tags of another operand."""
 

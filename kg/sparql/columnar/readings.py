@@ -35,10 +35,10 @@ type Reading = tuple[int, float, int]
 
 _FLOATING = {XSD.double: DOUBLE, XSD.float: FLOAT}
 _EXACT = {XSD.decimal: DECIMAL, XSD.integer: INTEGER, **dict.fromkeys(BOUNDS, INTEGER)}
-_DAY = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
+DAY = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
 _CLOCK = r"T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,3})?(?:Z|[+-](?:0[0-9]|1[0-3]):[0-5][0-9])?"
 _SPELLINGS = {datatype: re.compile(DATATYPES[datatype].pattern or "") for datatype in (*_FLOATING, *_EXACT)}
-_SPELLINGS |= {XSD.date: re.compile(_DAY), XSD.dateTime: re.compile(_DAY + _CLOCK)}
+_SPELLINGS |= {XSD.date: re.compile(DAY), XSD.dateTime: re.compile(DAY + _CLOCK)}
 _SPELLINGS |= {XSD.boolean: re.compile("true|false|1|0")}
 _WHOLE = "(?:0|-?[1-9][0-9]{0,%d})"
 _COMMON = {
