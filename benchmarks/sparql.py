@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
+from itertools import batched, product
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
@@ -23,7 +24,8 @@ from benchmarks.mixes import Mix
 from benchmarks.mixes.shop import shop
 from kg.files import replacing
 
-_RUNS, _LOOKUPS = 5, 200
+_RUNS, _LOOKUPS = 5, 600
+_TURN = 50  # lookups that one server answers before the other, so that a busy moment slows both
 _LIMIT = 10  # seconds, at which Oxigraph is stopped and which then count as its time
 _PATIENCE = 2.0  # seconds, after which a query is not repeated further
 
@@ -130,7 +132,10 @@ def _lookups(bench: Bench, title: str, mix: Mix, servers: list[Server]) -> None:
         medians = []
         for template in mix.lookups.values():
             queries = [template.replace("$this", resources.pop()) for _ in range(_LOOKUPS)]
-            medians.append([statistics.median(_lookup_times(server, queries, kept_alive)) for server in servers])
+            times: dict[Server, list[float]] = {server: [] for server in servers}
+            for turn, server in product(batched(queries, _TURN, strict=True), servers):
+                times[server] += _lookup_times(server, turn, kept_alive)
+            medians.append(list(map(statistics.median, times.values())))
         ours, theirs = (Run(statistics.geometric_mean(column)) for column in zip(*medians, strict=True))
         job = f"{title}: {len(medians)} lookups, {'kept-alive connection' if kept_alive else 'new connections'}"
         met = ours.seconds <= within * theirs.seconds

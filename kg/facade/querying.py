@@ -131,14 +131,15 @@ class Querying(Core):
         from kg.sparql import parameters, parse_query
         from kg.store.terms import SYSTEM
 
-        prefixes = self.prefixes
-        query = parse_query(self._sized(text), base=_base(base, prefixes), prefixes=prefixes)
-        if params:
-            parameters.check_names(query, params)
-            query = parameters.bind(query, self._terms(params))
-        if dataset := self._dataset(default_graphs, named_graphs):
-            query = replace(query, dataset=dataset)
-        snapshot = self.view(at, inferred)
+        with self.store.journal.glance():
+            prefixes = self.prefixes
+            query = parse_query(self._sized(text), base=_base(base, prefixes), prefixes=prefixes)
+            if params:
+                parameters.check_names(query, params)
+                query = parameters.bind(query, self._terms(params))
+            if default_graphs or named_graphs:
+                query = replace(query, dataset=self._dataset(default_graphs, named_graphs))
+            snapshot = self.view(at, inferred)
         query = self._rewrite(query, snapshot if inferred else snapshot.without([SYSTEM.patterns]))
         return PreparedQuery(query, snapshot, self.sparql, prefixes)
 

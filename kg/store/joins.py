@@ -4,7 +4,7 @@ Solutions flow through the steps in bounded pieces, and each piece chooses its n
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
@@ -159,6 +159,23 @@ class Scan:
         return self._whole.join(table, first)
 
 
+class Given:
+    """Solutions that do not depend on what they are joined with, such as VALUES or a subquery. They are found once."""
+
+    def __init__(self, find: Callable[[], Table], names: frozenset[str]) -> None:
+        self._find, self.names = find, names
+
+    @cached_property
+    def solutions(self) -> Joinable:
+        return Joinable(self._find())
+
+    def growth(self, table: Table) -> float:
+        return self.solutions.growth(table)
+
+    def extend(self, table: Table, first: int) -> Iterator[Table]:
+        return self.solutions.join(table, first)
+
+
 def bound_to(frame: pl.DataFrame, variables: dict[str, str]) -> Table:
     """The rows of an id frame as solutions, given the variable at each position. A repeated one must agree."""
     table = Table({at: frame.get_column(at).to_numpy() for at in variables}, frame.height)
@@ -173,8 +190,15 @@ def step_for(snapshot: Snapshot, subject: Slot, predicate: Slot, object: Slot) -
     """The step for a pattern on the union of all graphs."""
     if isinstance(predicate, int):
         return Link(relation(snapshot, predicate), subject, object)
+    if isinstance(subject, int) and isinstance(object, str) and object != predicate:
+        return Given(partial(_about, snapshot, subject, predicate, object), frozenset((predicate, object)))
     match = snapshot.triples if len(snapshot.graphs()) > 1 else snapshot.match
     return Scan(match, {"s": subject, "p": predicate, "o": object}, len(snapshot))
+
+
+def _about(snapshot: Snapshot, subject: int, predicate: str, object: str) -> Table:
+    predicates, objects = snapshot.about(subject)
+    return Table({predicate: predicates, object: objects}, len(objects))
 
 
 def joined(table: Table, steps: Sequence[Step], conditions: Sequence[Condition], first: int) -> Iterator[Table]:

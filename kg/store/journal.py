@@ -69,6 +69,10 @@ class Header(NamedTuple):
     digest: str
 
 
+class _Glance(threading.local):
+    header: Header | None = None
+
+
 class Journal:
     """Revisions, remembered prefixes and state, in a file or in memory. Threads and processes may share it."""
 
@@ -78,6 +82,7 @@ class Journal:
         self._turn = threading.Lock()
         self._exclusive = threading.RLock() if path else self._reading  # in memory, readers share the connection
         self._header: tuple[object, Header] | None = None
+        self._glanced = _Glance()
         with self._explained("open"):
             self._reader = self._connect()
             self._writer = self._connect() if path else self._reader
@@ -106,7 +111,18 @@ class Journal:
                 if outermost:
                     self._reader.rollback()
 
+    @contextmanager
+    def glance(self) -> Iterator[None]:
+        """On this thread, one look at the header serves a whole block, other than within `reading`."""
+        outer, self._glanced.header = self._glanced.header, self.header()
+        try:
+            yield
+        finally:
+            self._glanced.header = outer
+
     def header(self) -> Header:
+        if self._glanced.header and not self._reader.in_transaction:
+            return self._glanced.header
         with self._reading, self._explained("read"):
             self._follow_reader()
             version = self._reader.execute("PRAGMA data_version").fetchone(), self._reader.total_changes

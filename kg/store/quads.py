@@ -240,6 +240,14 @@ class Block:
                     return keep(self._take(np.sort(rows[found])), {k: v for k, v in wanted.items() if k != name})
         return keep(span, rest)
 
+    def about(self, subject: int) -> tuple[Ids, Ids] | None:
+        """The predicates and objects of a subject's quads, once subjects have an index."""
+        if not (index := self._indexes.get("s")):
+            return None
+        start, stop = index[0].searchsorted(np.array([subject, subject + 1], np.uint32)).tolist()
+        rows = index[1][start:stop]
+        return self._columns["p"].take(rows), self._columns["o"].take(rows)
+
     def _take(self, rows: npt.NDArray[np.integer]) -> pl.DataFrame:
         return id_frame(column[rows] for column in self._columns.values())
 

@@ -93,6 +93,14 @@ class Snapshot:
         found = self.match(s, p, o).drop("g")
         return found.unique(maintain_order=True) if found.height > 1 and self._repeats_triples else found
 
+    def about(self, subject: int) -> tuple[Ids, Ids]:
+        """The predicates and objects of `triples(subject)`. The commonest lookup is spared a frame where it can be."""
+        written = self.cached("subjects written", lambda: {*self._added["s"].to_list(), *self._removed["s"].to_list()})
+        if subject not in written and not self._repeats_triples and (found := self._block.about(subject)):
+            return found
+        triples = self.triples(subject)
+        return triples["p"].to_numpy(), triples["o"].to_numpy()
+
     def pairs(self, predicate: Term | int) -> pl.DataFrame:
         """The distinct subjects and objects of a predicate: s, o."""
         return self.cached(("pairs", predicate), lambda: self.triples(p=predicate).drop("p"))

@@ -107,6 +107,19 @@ def test_match_agrees_with_a_scan(seed):
             assert sorted(snapshot.decode(snapshot.triples(*selectors[:3])).rows()) == sorted({q[:3] for q in expected})
 
 
+@pytest.mark.parametrize("graphs", [1, 2])
+def test_all_about_a_subject_agrees_with_a_scan(graphs):
+    rng = random.Random(graphs)
+    quads = {(s, p, o, rng.choice(GRAPHS[:graphs])) for s, p, o, _ in random_quads(rng, 3000, 60)}
+    gone, new = set(rng.sample(sorted(quads), 10)), {(f"<urn:n:{at}>", "<urn:p:new>", '"new"', "") for at in range(5)}
+    before = Snapshot.of(quad_frame(quads))
+    terms, added = before.terms.encode([quad_frame(new)])
+    snapshot = before.changed(added, before.encode(quad_frame(gone)), terms)
+    for subject in sorted({quad[0] for quad in quads}, reverse=True):
+        found = zip(*(terms.decode(pl.Series(ids)) for ids in snapshot.about(terms.id(subject))), strict=True)
+        assert sorted(found) == sorted({quad[1:3] for quad in quads - gone | new if quad[0] == subject})
+
+
 def test_own_graphs_and_unimported_library_graphs_are_set_aside():
     imports, kind = "<http://www.w3.org/2002/07/owl#imports>", "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"
     shelf = [

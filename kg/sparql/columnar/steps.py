@@ -101,23 +101,6 @@ class Alternatives:
         return (piece for branch in self._branches for piece in branch.extend(table, first))
 
 
-class Given:
-    """Solutions that do not depend on what they are joined with: VALUES, or a subquery. They are found once."""
-
-    def __init__(self, find: Callable[[], Table], names: frozenset[str]) -> None:
-        self._find, self.names = find, names
-
-    @cached_property
-    def solutions(self) -> Joinable:
-        return Joinable(self._find())
-
-    def growth(self, table: Table) -> float:
-        return self.solutions.growth(table)
-
-    def extend(self, table: Table, first: int) -> Iterator[Table]:
-        return self.solutions.join(table, first)
-
-
 class Reach:
     """A path under `*`, `+` or `?`, walked from whichever end is known."""
 
