@@ -178,3 +178,11 @@ def test_following_pushes_each_write_and_outlasts_a_failure(started, relay, cli,
     monkeypatch.setattr("kg.cli.remote.time", SimpleNamespace(sleep=wait))
     assert "trying again" in cli("push", url, "--follow").stderr
     assert sorted(KnowledgeGraph(endpoint=url).query("SELECT ?n { ?s ?p ?n }")["n"]) == [1, 2]
+
+
+def test_literals_are_removed_from_many_graphs_at_once(engine, remote, graph):
+    store = graph(" ".join(f':g{n} {{ :a :label "x"@en, "y"^^:code, "z" ; :stays 1 }}' for n in range(400)))
+    store.push(engine.url)
+    store.update("DELETE WHERE { GRAPH ?g { ?s :label ?o } }")
+    assert store.push(engine.url).removed == 1200
+    assert remote.query("SELECT (COUNT(*) AS ?n) { GRAPH ?g { ?s ?p ?o } }")["n"] == [400]

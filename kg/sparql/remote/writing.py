@@ -49,7 +49,9 @@ def data(verb: str, quads: pl.DataFrame) -> str:
     """`INSERT DATA` or `DELETE DATA` for quads in the engine's terms."""
     lines = quads.group_by("g", maintain_order=True).agg(pl.concat_str("s", "p", "o", separator=" ").str.join(" .\n"))
     blocks = (f"GRAPH {graph} {{\n{text} .\n}}" if graph else f"{text} ." for graph, text in lines.iter_rows())
-    return f"{verb} DATA {{\n" + "\n".join(blocks) + "\n}"
+    # From a DELETE DATA of several graphs, Virtuoso omits the literals with a language or an unknown datatype.
+    between = "\n} ;\nDELETE DATA {\n" if verb == "DELETE" else "\n"
+    return f"{verb} DATA {{\n" + between.join(blocks) + "\n}"
 
 
 def target(graph: Term) -> str:
