@@ -40,6 +40,7 @@ def values(result):
 ORDERED = [
     "SELECT ?s ?age { ?s :age ?age } ORDER BY DESC(?age) ?s",
     "SELECT ?s { ?s :age ?age } ORDER BY ?age DESC(?s) OFFSET 3 LIMIT 61",
+    "SELECT ?age { ?s :age ?age } ORDER BY DESC(?age) OFFSET 3",
     "SELECT ?age (COUNT(*) AS ?n) { ?s :age ?age } GROUP BY ?age ORDER BY ?age",
     "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }",
     "SELECT ?h ?alive { :ada :height ?h ; :alive ?alive }",
@@ -68,6 +69,34 @@ def test_queries(filled, local, canonical):
     assert sorted(found["s"]) == sorted(f"{EX}p{n}" for n in range(3, 70, 7))
     described = [graph.query("DESCRIBE :ada").serialize("nt") for graph in (filled, local)]
     assert canonical(short(described[0])) == canonical(short(described[1]))
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("SELECT (?n / 2 AS ?half) { :p5 :age ?n }", [(2.5,)]),
+        ("SELECT ?n { VALUES ?s { :p4 :p5 } ?s :age ?n FILTER(?n / 2 > 2) }", [(5,)]),
+        ("SELECT (?n > 2 AS ?a) (EXISTS { :p5 :in :x } AS ?b) (true AS ?c) { :p5 :age ?n }", [(True, False, True)]),
+        ("SELECT ?a { :p5 :age ?n BIND(IF(?n > 9, 'old', isIRI(?n)) AS ?a) }", [(False,)]),
+        ("SELECT ?old (COUNT(*) AS ?c) { ?s :age ?n } GROUP BY (?n > 4 AS ?old)", [(False, 50), (True, 20)]),
+        ("SELECT ?k (COUNT(*) AS ?c) { ?s :age ?n FILTER(?n < 2) } GROUP BY (?n + 1 AS ?k)", [(1, 10), (2, 10)]),
+        ("SELECT (STRLEN(GROUP_CONCAT(STR(?n))) AS ?length) { ?s :age ?n }", [(139,)]),
+        ("SELECT ?x { BIND(1 AS ?x) FILTER NOT EXISTS { :ada :in :town } }", []),
+        ("SELECT ?x { BIND(1 AS ?x) FILTER NOT EXISTS { :ada :in :x } }", [(1,)]),
+        ("SELECT (COUNT(*) AS ?n) FROM :books { GRAPH ?g { ?s ?p ?o } }", [(0,)]),
+        ("SELECT (COUNT(*) AS ?n) { SELECT ?s { ?s :age ?a } OFFSET 67 }", [(3,)]),
+        ("SELECT ?n { ?s :age ?n } ORDER BY ?n OFFSET 68", [(6,), (6,)]),
+        ("SELECT ?n { ?s :age ?n } ORDER BY ?n OFFSET 68 LIMIT 20000", [(6,), (6,)]),
+        ("SELECT (COUNT(*) AS ?n) { ?c :under* :top }", [(4,)]),
+    ],
+)
+def test_queries_that_virtuoso_needs_rewritten(filled, query, expected):
+    filled.update("INSERT DATA { :left :under :top . :right :under :top . :low :under :left, :right }")
+    found = sorted(values(filled.query(query)))
+    assert found == expected
+    assert [[cell is True or cell is False for cell in row] for row in found] == [
+        [cell is True or cell is False for cell in row] for row in expected
+    ]
 
 
 def test_a_triple_in_two_graphs_counts_once_on_oxigraph(started):

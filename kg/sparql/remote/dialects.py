@@ -13,6 +13,7 @@ import pyoxigraph as ox
 
 from kg.errors import EndpointError, InputError
 from kg.sparql import tree
+from kg.sparql.remote import virtuoso
 from kg.sparql.remote.connection import Reply
 from kg.sparql.tree import Bind, Call, Group, Query
 from kg.store import columns, terms
@@ -30,6 +31,8 @@ _VIRTUOSO_GRAPHS = (
 )
 _WKT = "http://www.opengis.net/ont/geosparql#wktLiteral"
 _GEOMETRY = "http://www.openlinksw.com/schemas/virtrdf#Geometry"
+_MOST_SORTED = 10_000
+_ALL_ROWS = 2_000_000_000
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,10 @@ class Dialect:
         """Some rows of a query that has no LIMIT or OFFSET."""
         return replace(query, offset=offset, limit=limit)
 
+    def sliced(self, query: Query) -> Query:
+        """A query with its LIMIT and OFFSET, and those of its subqueries, in a form that the engine takes."""
+        return query
+
 
 class Oxigraph(Dialect):
     repeats_triples = True
@@ -176,7 +183,7 @@ class Virtuoso(Dialect):
                 return tree.map_children(node, lambda part: self.spelled(part) if isinstance(part, str) else part)
             return self.spelled(node) if isinstance(node, str) and terms.is_blank(node) else node
 
-        return tree.transform(node, change)
+        return virtuoso.mended(tree.transform(node, change))
 
     def term(self, found: dict[str, Any]) -> Term:
         if found["type"] == "bnode":
@@ -206,6 +213,17 @@ class Virtuoso(Dialect):
     def window(self, query: Query, offset: int, limit: int) -> Query:
         # It sorts only 10,000 rows for a LIMIT beside the ORDER BY, and keeps a subquery's order.
         return super().window(around(query, query.variables) if query.order_by else query, offset, limit)
+
+    def sliced(self, query: Query) -> Query:
+        def change(node: Any) -> Any:
+            if not isinstance(node, Query) or not (node.offset or node.limit):
+                return node
+            limit = _ALL_ROWS if node.limit is None else node.limit  # it takes no OFFSET alone
+            if node.offset + limit <= _MOST_SORTED or node.form != "SELECT":
+                return replace(node, limit=limit)
+            return self.window(replace(node, offset=0, limit=None), node.offset, limit)
+
+        return tree.transform(query, change)
 
 
 def dialect_of(reply: Reply, stem: str) -> Dialect:

@@ -135,7 +135,7 @@ class Endpoint:
 
     def _ask(self, query: Query, union: bool) -> tuple[pl.DataFrame, Reply]:
         is_open = query.dataset is None
-        text = self.dialect.prologue(query) * is_open + to_sparql(query)
+        text = self.dialect.prologue(query) * is_open + to_sparql(self.dialect.sliced(query))
         reply = self._queries.send(text, self.settings.timeout, self._union(update=False) if union and is_open else ())
         rows = self._parsed(reply, self.dialect)
         if query.form == "ASK":  # Virtuoso answers with a row, or none
