@@ -1,6 +1,7 @@
 """A parse tree as SPARQL text that any endpoint reads."""
 
 from collections.abc import Callable, Iterable
+from itertools import groupby
 from typing import Any
 
 from kg.sparql import tree
@@ -125,14 +126,22 @@ class _Printer:
             lines.append(self.values(node.values))
         return self.margin.join(lines)
 
+    def template(self, quads: tuple[tree.Quad, ...]) -> str:
+        """Neighbouring quads of one graph share a block: Virtuoso mishandles a template that has several."""
+        parts: list[tree.Pattern] = []
+        for graph, run in groupby(quads, lambda quad: quad.graph):
+            triples = tuple(tree.Triple(quad.subject, quad.predicate, quad.object) for quad in run)
+            parts += [tree.Graph(graph, tree.Group(triples))] if graph else triples
+        return self.block(parts, self.text)
+
     def modify(self, node: tree.Modify) -> str:
         if node.where is None:
-            return f"{'DELETE' if node.delete else 'INSERT'} DATA {self.block(node.delete or node.insert, self.text)}"
+            return f"{'DELETE' if node.delete else 'INSERT'} DATA {self.template(node.delete or node.insert)}"
         lines = [f"WITH {self.text(node.graph)}"] if node.graph else []
         if node.delete:
-            lines.append(f"DELETE {self.block(node.delete, self.text)}")
+            lines.append(f"DELETE {self.template(node.delete)}")
         if node.insert or not node.delete:
-            lines.append(f"INSERT {self.block(node.insert, self.text)}")
+            lines.append(f"INSERT {self.template(node.insert)}")
         return "\n".join([*lines, *self.dataset(node.dataset, "USING"), f"WHERE {self.group(node.where)}"])
 
     def target(self, graph: str) -> str:

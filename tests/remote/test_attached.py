@@ -2,7 +2,7 @@
 
 import pytest
 
-from kg import InputError, KnowledgeGraph, NotAllowedError, NotFoundError, RejectedError
+from kg import InputError, KgError, KnowledgeGraph, NotAllowedError, NotFoundError, RejectedError
 
 EX = "http://example.org/"
 HEADER = f"""@prefix : <{EX}> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
@@ -188,6 +188,67 @@ def test_updates(filled, local, canonical):
         assert canonical(short(filled.export())) == canonical(short(local.export())), update
     filled.update("INSERT { ?s :said ?text } WHERE { ?s :r 2 }", params={"text": "} ; DROP ALL #\\u0022"})
     assert filled.query("SELECT ?t { ?s :said ?t }")["t"] == ["} ; DROP ALL #\\u0022"]
+
+
+SMALL = (
+    f"""{HEADER} :a :n 7 ; :l "x"@en, "y"^^:code ; :k :b . :b :n 9 . :g {{ :c :n 3 ; :l "z"@en }} :h {{ :e :n 4 }}"""
+)
+
+
+@pytest.mark.parametrize(
+    "update",
+    [
+        "DELETE { ?s :n ?n } INSERT { ?s :n ?n ; :seen true } WHERE { ?s :k :b ; :n ?n }",
+        "DELETE { GRAPH :g { ?s ?p ?o } } INSERT { GRAPH :h { ?s ?p ?o } } WHERE { GRAPH :g { ?s ?p ?o } }",
+        "DELETE { :a :m ?old } INSERT { :a :m 8 } WHERE { OPTIONAL { :a :m ?old } }",
+        "DELETE { :a :n ?n } INSERT { :a :n ?h ; :b ?b } WHERE { :a :n ?n BIND(?n / 2 AS ?h) BIND(?n > 5 AS ?b) }",
+        "DELETE { :a :n 7 } INSERT { :a :n 8 } WHERE { FILTER NOT EXISTS { :a :k :b } }",
+        "DELETE { :a :n 7 } INSERT { :a :n 8 } WHERE { FILTER EXISTS { :a :k :b } }",
+        "DELETE { :a :k :b } WHERE { FILTER NOT EXISTS { :a :n 7 } }",
+        "DELETE { GRAPH ?g { ?s ?p ?o } } USING :g WHERE { GRAPH ?g { ?s ?p ?o } }",
+        'DELETE DATA { :a :l "x"@en, "y"^^:code . :c :l "z"@en }',
+        "INSERT DATA { :a :m [ :v 1 ], [ :v 1 ] }",
+        "INSERT { ?s :has [ :v ?n ] ; :k ?none } WHERE { ?s :n ?n OPTIONAL { ?s :none ?none } }",
+        "INSERT { GRAPH :h { ?s :n ?n } } WHERE { GRAPH :g { ?s :n ?n } }",
+        "INSERT { GRAPH :g { ?s :m 1 } GRAPH :h { ?s :m [] } } WHERE { ?s :k :b }",
+        "INSERT { GRAPH ?g { ?s :m ?n } } WHERE { VALUES ?g { :g :h } GRAPH ?g { ?s :n ?n } }",
+        "WITH :g DELETE { ?s :n ?n } INSERT { ?s :n ?m } WHERE { ?s :n ?n GRAPH :h { :e :n ?m } }",
+        "WITH :g DELETE { ?s :n ?n } INSERT { ?s :m ?n } WHERE { ?s :n ?n }",
+        "INSERT DATA { GRAPH :new { :a :b 1 } } ; CLEAR NAMED",
+        "INSERT DATA { GRAPH :new { :a :b 1 } } ; MOVE :new TO :h",
+        "COPY SILENT :none TO :h",
+    ],
+)
+def test_updates_that_virtuoso_would_get_wrong(remote, canonical, update):
+    local = KnowledgeGraph()
+    for graph in (remote, local):
+        graph.load(data=SMALL, format="trig")
+        graph.update(update)
+    assert canonical(remote.export()) == canonical(local.export())
+
+
+def test_a_missing_graph_does_not_replace_another(remote):
+    remote.load(data=SMALL, format="trig")
+    for verb in ("COPY", "MOVE"):
+        with pytest.raises(NotFoundError, match="none"):
+            remote.update(f"{verb} :none TO :h")
+    assert remote.query("SELECT ?n FROM :h { :e :n ?n }")["n"] == [4]
+
+
+def test_an_update_that_fails_midway_on_virtuoso_says_so_and_loses_nothing(started, relay, monkeypatch):
+    def refuse_deletes(exchange, forward):
+        if exchange.text.startswith("DELETE"):
+            exchange.status = 500
+        else:
+            forward()
+
+    remote = KnowledgeGraph(endpoint=relay(started("virtuoso").url, refuse_deletes)[0])
+    remote.prefix("", EX)
+    remote.load(data=PEOPLE)
+    monkeypatch.setattr(type(remote.endpoint.dialect), "rows_a_request", 40)
+    with pytest.raises(KgError, match=r"operation 2 failed.* part of the update was applied"):
+        remote.update("INSERT DATA { :a :b :c } ; DELETE { ?s :age ?n } INSERT { ?s :years ?n } WHERE { ?s :age ?n }")
+    assert len(remote.query("SELECT * { ?s :age ?n ; :years ?n }")) == 70
 
 
 def test_describe(filled, local):

@@ -51,6 +51,8 @@ class Dialect:
     names_blank_nodes: ClassVar[bool] = False
     repeats_triples: ClassVar[bool] = False
     """Whether a triple matches once for each graph that has it, and queries are rewritten to undo that."""
+    updates_soundly: ClassVar[bool] = True
+    """Whether it can be left to apply a request's operations together, and to fill in any template."""
     bulk_prologue: ClassVar[str] = ""
 
     def parameters(self, *, update: bool) -> tuple[tuple[str, str], ...]:
@@ -149,6 +151,7 @@ class Virtuoso(Dialect):
     keeps_labels = True
     deletes_everywhere = False
     names_blank_nodes = True
+    updates_soundly = False
     bulk_prologue = "DEFINE sql:log-enable 3\n"  # commits as it goes, since a transaction's size is limited
 
     def prologue(self, request: Query | tree.Update) -> str:

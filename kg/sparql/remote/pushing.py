@@ -19,8 +19,6 @@ from kg.store.snapshot import Snapshot
 from kg.store.store import Store
 from kg.store.terms import INFERRED, UNNAMED, Term
 
-_TYPED = pl.col("o").str.contains(r'^".*>$')
-
 
 @dataclass(frozen=True)
 class Edition:
@@ -161,7 +159,7 @@ class Pusher:
         near = self._placed(view.decode(view.match(view.terms.ids(lost["s"]), view.terms.ids(lost["p"]))))
         removed = lost.join(near, on=POSITIONS, how="anti")
         twins = near.join(removed.filter(g=UNNAMED), on=["s", "p", "o"], how="semi")
-        alike = near.filter(_TYPED).join(removed.filter(_TYPED), on=["s", "p"], how="semi")
+        alike = near.filter(writing.TYPED).join(removed.filter(writing.TYPED), on=["s", "p"], how="semi")
         return removed, gained.join(lost, on=POSITIONS, how="anti"), pl.concat([twins, alike])
 
     def _placed(self, quads: pl.DataFrame) -> pl.DataFrame:

@@ -3,15 +3,20 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from kg.errors import InputError, RejectedError
+import polars as pl
+
+from kg.errors import InputError, KgError, NotFoundError, RejectedError
 from kg.sparql import parameters, to_sparql, tree
+from kg.sparql.remote import writing
 from kg.sparql.remote.endpoint import Endpoint
+from kg.sparql.templates import instantiate
 from kg.sparql.tree import Group, Modify, Quad, Query
 from kg.store import terms
 from kg.store.terms import Term
 
 _GRAPH = f"{tree.HIDDEN}graph"
 _ASKED_AT_ONCE = 50
+_UNCHANGED = " Nothing was changed."
 
 
 @dataclass(frozen=True)
@@ -23,20 +28,66 @@ class RemoteUpdater:
     params: Mapping[str, Term]
 
     def apply(self, update: tree.Update, dataset: tree.Dataset | None = None) -> None:
-        """Send all the operations in one request. `dataset` stands for a USING clause on each."""
+        """Send the operations in one request, or in turn. `dataset` stands for a USING clause on each."""
         self.endpoint.check(update)
+        bound = [self._bound(one, dataset) if isinstance(one, Modify) else one for one in update.operations]
+        if self.endpoint.dialect.updates_soundly:
+            self._send(self._rewritten(bound, update.base), update.base)
+            return
+        for done, operation in enumerate(bound):
+            try:
+                for one in self._rewritten([operation], update.base):
+                    if isinstance(one, Modify) and not _is_plain(one):
+                        self._fill_in(one, update.base)
+                    else:
+                        self._send([one], update.base)
+            except KgError as error:
+                if done:
+                    reason = str(error).removesuffix(_UNCHANGED)
+                    error.args = (f"operation {done + 1} failed, and those before it stay applied: {reason}",)
+                raise
+
+    def _rewritten(self, bound: list[tree.Operation], base: str | None) -> list[tree.Operation]:
         operations: list[tree.Operation] = []
-        for operation in update.operations:
-            if isinstance(operation, Modify):
-                operations += self._modify(self._bound(operation, dataset), operations, update.base)
-            else:
-                operations += self._manage(operation)
+        for one in bound:
+            if isinstance(one, Modify):
+                operations += self._modify(one, operations, base)
+            elif not isinstance(one, tree.Transfer) or self._has_source(one, operations):
+                operations += self._manage(one)
+            elif not one.silent:
+                raise NotFoundError(f"there is no graph {one.source} to {one.verb.lower()}")
+        return operations
+
+    def _has_source(self, operation: tree.Transfer, earlier: list[tree.Operation]) -> bool:
+        """Engines take a missing graph for an empty one, so a mistyped source would empty the target."""
+        if operation.source in ("DEFAULT", operation.target, *_written(earlier)):
+            return True
+        if any(tree.is_variable(quad.graph) for one in earlier if isinstance(one, Modify) for quad in one.insert):
+            return True
+        return self.endpoint.select(f"ASK {{ GRAPH {operation.source} {{ ?s ?p ?o }} }}").height > 0
+
+    def _fill_in(self, operation: Modify, base: str | None) -> None:
+        """Ask for the solutions, and send the quads that the templates make of them."""
+        solutions, dataset = pl.DataFrame(height=1), operation.dataset
+        if operation.where and operation.where.parts:
+            if operation.graph and not dataset:
+                names_graphs = any(isinstance(node, tree.Graph) for node in tree.walk(operation.where))
+                dataset = tree.Dataset((operation.graph,), tuple(self._graphs()) if names_graphs else ())
+            names = tuple(tree.variables((operation.delete, operation.insert)))
+            solutions = self.endpoint.solve(Query("SELECT", operation.where, names, dataset=dataset, base=base))
+        removed, added = (
+            instantiate([replace(quad, graph=quad.graph or operation.graph) for quad in template], solutions)
+            for template in (operation.delete, operation.insert)
+        )
+        writing.exchange(self.endpoint, removed, added)
+
+    def _send(self, operations: list[tree.Operation], base: str | None) -> None:
         reading = [one for one in operations if isinstance(one, Modify) and one.where and one.where.parts]
         is_open = [not (one.dataset or one.graph) for one in reading]
         if any(is_open) and not all(is_open) and self.endpoint.dialect.parameters(update=True):
             raise InputError(f"{self.endpoint.name} needs WITH or USING on all of a request's operations or on none")
         if operations:
-            update, union = replace(update, operations=tuple(operations)), any(is_open)
+            update, union = tree.Update(tuple(operations), base), any(is_open)
             prologue = self.endpoint.dialect.prologue(update) if union and all(is_open) else ""
             self.endpoint.update(prologue + to_sparql(update), union=union)
 
@@ -59,7 +110,7 @@ class RemoteUpdater:
         dataset = dataset or operation.dataset
         if operation.insert and not operation.graph:
             query = self.endpoint.matching_once(Query("SELECT", query.where, dataset=dataset))
-        return replace(templates, where=dialect.adapted(query.where), dataset=dataset)
+        return replace(templates, where=dialect.adapted(query.where), dataset=dataset and dialect.adapted(dataset))
 
     def _modify(self, operation: Modify, earlier: list[tree.Operation], base: str | None) -> Iterator[Modify]:
         dialect = self.endpoint.dialect
@@ -77,9 +128,6 @@ class RemoteUpdater:
             delete = tuple(one for quad in operation.delete for one in _placed(quad, sorted(graphs)))
             insert = tuple(one for quad in operation.insert for one in _placed(quad, [home]))
             operation = replace(operation, delete=delete, insert=insert)
-        has_blank = any(isinstance(node, str) and terms.is_blank(node) for node in tree.walk(operation.insert))
-        if operation.where is None and has_blank and dialect.names_blank_nodes:  # Virtuoso takes none in DATA
-            operation = replace(operation, where=Group())
         if operation.delete or operation.insert:
             yield operation
 
@@ -88,16 +136,19 @@ class RemoteUpdater:
         lines = [tree.Triple(quad.subject, quad.predicate, quad.object) for quad in loose]
         dataset = operation.dataset and tree.Dataset(operation.dataset.default, operation.dataset.default)
         found: set[Term] = set()
-        if operation.where is None:
-            for start in range(0, len(lines), _ASKED_AT_ONCE):
-                held = (Group((tree.Graph(_GRAPH, Group((line,))),)) for line in lines[start : start + _ASKED_AT_ONCE])
-                query = Query("SELECT", Group((tree.Union(tuple(held)),)), (_GRAPH,), distinct=True)
+        fixed = [line for line in lines if not tree.variables(line)]
+        where = operation.where or Group()
+        if fixed and (
+            not where.parts or self.endpoint.solve(Query("ASK", where, dataset=operation.dataset, base=base)).height
+        ):
+            for start in range(0, len(fixed), _ASKED_AT_ONCE):
+                held = (Group((tree.Graph(_GRAPH, Group((line,))),)) for line in fixed[start : start + _ASKED_AT_ONCE])
+                query = Query("SELECT", Group((tree.Union(tuple(held)),)), (_GRAPH,), distinct=True, dataset=dataset)
                 found.update(self.endpoint.solve(query).to_series())
-            return found
-        for line in lines:
+        for line in filter(tree.variables, lines):
             bound = (tree.Filter(tree.Call("BOUND", (name,))) for name in tree.variables(line))
-            where = Group((Group((*operation.where.parts, *bound)), tree.Graph(_GRAPH, Group((line,)))))
-            query = Query("SELECT", where, (_GRAPH,), distinct=True, dataset=dataset, base=base)
+            holding = Group((Group((*where.parts, *bound)), tree.Graph(_GRAPH, Group((line,)))))
+            query = Query("SELECT", holding, (_GRAPH,), distinct=True, dataset=dataset, base=base)
             found.update(self.endpoint.solve(query).to_series().drop_nulls())
         return found
 
@@ -132,6 +183,20 @@ class RemoteUpdater:
         return [tree.Manage(named.verb, graph, silent=True) for graph in every if graph != kept]
 
 
+def _is_plain(operation: Modify) -> bool:
+    """Whether Virtuoso fills in an operation's templates rightly, so that the solutions need not come here.
+
+    It drops an insert that resembles a delete or whose solution leaves a delete unbound, keeps some literals that are
+    deleted from several graphs, and fails after inserting into several.
+    """
+    if not (operation.where and operation.where.parts) or (operation.delete and operation.insert):
+        return False
+    if operation.insert:
+        graphs = {quad.graph for quad in operation.insert}
+        return len(graphs) == 1 and not tree.is_variable(graphs.pop())
+    return not any(isinstance(node, str) and terms.is_literal(node) for node in tree.walk(operation.delete))
+
+
 def _placed(quad: Quad, graphs: list[Term]) -> list[Quad]:
     return [quad] if quad.graph else [replace(quad, graph=graph or None) for graph in graphs]
 
@@ -149,6 +214,6 @@ def _only(graphs: set[Term], otherwise: Term) -> Term:
         names = " and ".join(graph or "the unnamed graph" for graph in sorted(graphs)[:3])
         raise RejectedError(
             f"the update deletes from several graphs at once ({names}), so it is unclear which should get the "
-            "inserted triples. Name the graph with GRAPH or WITH. Nothing was changed."
+            f"inserted triples. Name the graph with GRAPH or WITH.{_UNCHANGED}"
         )
     return next(iter(graphs), otherwise)

@@ -10,9 +10,13 @@ from kg.errors import KgError
 from kg.sparql.remote.dialects import Dialect
 from kg.sparql.remote.endpoint import Endpoint
 from kg.store import columns
+from kg.store.columns import POSITIONS
 from kg.store.terms import SYSTEM, UNNAMED, Term
 
 type Progress = Callable[[str, int, int], None]
+
+TYPED = pl.col("o").str.contains(r'^".*>$')
+"""Whether a quad's object is a literal with a datatype."""
 
 _BYTES_A_REQUEST = 1_500_000
 _MOST_MOVED_AT_ONCE = 200_000  # on an engine that limits the size of a transaction
@@ -93,6 +97,26 @@ def load(endpoint: Endpoint, quads: pl.DataFrame, replaced: Term | None, progres
             if done and isinstance(error, KgError):
                 error.args = (f"{error}; drop the graphs named {SYSTEM}{stem}:… that were left there",)
         raise
+
+
+def exchange(endpoint: Endpoint, removed: pl.DataFrame, added: pl.DataFrame) -> None:
+    """Remove some quads and add others. Additions go first, so that a failure on the way loses nothing."""
+    dialect = endpoint.dialect
+    removed, added = (spelled(dialect, quads.select(POSITIONS)).unique() for quads in (removed, added))
+    removed = removed.join(added, on=POSITIONS, how="anti")
+    # An engine may hold `1` and `1.0` as one term, so that removing the one takes the other.
+    alike = added.filter(TYPED).join(removed.filter(TYPED), on=["s", "p", "g"], how="semi")
+    steps = ("INSERT", added), ("DELETE", removed), ("INSERT", alike)
+    requests = [data(verb, part) for verb, quads in steps for part in batches(dialect, quads.sort("g"))]
+    if requests and added.height + removed.height <= dialect.rows_a_request:
+        requests = [" ;\n".join(requests)]
+    for done, request in enumerate(requests):
+        try:
+            endpoint.update(request)
+        except KgError as error:
+            if done:
+                error.args = (f"{error}; part of the update was applied ({done:,} of {len(requests):,} requests)",)
+            raise
 
 
 def _components(quads: pl.DataFrame) -> pl.Series:
