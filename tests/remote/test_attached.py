@@ -3,8 +3,10 @@
 import pytest
 
 from kg import InputError, KgError, KnowledgeGraph, NotAllowedError, NotFoundError, RejectedError
+from kg.store.terms import XSD
 
 EX = "http://example.org/"
+WKT = "<http://www.opengis.net/ont/geosparql#wktLiteral>"
 HEADER = f"""@prefix : <{EX}> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
 @prefix xsd: <http://www.w3.org/2001/XMLSchema#> . @prefix sh: <http://www.w3.org/ns/shacl#> .
 """
@@ -147,6 +149,22 @@ def test_a_load_of_many_requests_is_whole_and_keeps_blank_nodes(remote, monkeypa
     expected = KnowledgeGraph()
     expected.load(data=text, graph=f"{EX}g")
     assert canonical(remote.export()) == canonical(expected.export())
+
+
+def test_a_refused_load_leaves_the_graph_that_it_would_replace(started):
+    remote = KnowledgeGraph(endpoint=started("virtuoso").url)
+    remote.load(data=HEADER + ":old :p 1 .", graph=f"{EX}g")
+    before = remote.export()
+    with pytest.raises(KgError):
+        remote.load(data=f'{HEADER} :new :p 2, "POINT(here)"^^{WKT} .', graph=f"{EX}g", replace=True)
+    assert remote.export() == before
+
+
+def test_literals_that_virtuoso_refuses_come_back(remote):
+    crs = f'"<http://www.opengis.net/def/crs/EPSG/0/4326> POINT(1 2)"^^{WKT}'
+    lines = {f"<{EX}a> <{EX}p> {value} ." for value in (crs, f'""^^{WKT}', f'"{"7" * 50}.5"^^{XSD.decimal}')}
+    remote.load(data="\n".join(lines), format="nt")
+    assert set(remote.export().splitlines()) == lines
 
 
 def test_a_failed_load_leaves_nothing(engine, relay, monkeypatch):

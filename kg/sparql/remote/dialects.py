@@ -271,13 +271,16 @@ def _virtuoso_refuses(column: pl.Series) -> pl.Series:
     term, text = pl.col("term"), pl.col("text")
     typed = column.filter(column.str.starts_with('"') & column.str.ends_with(">")).unique().to_frame("term")
     typed = typed.with_columns(text=columns.lexical(term), datatype=columns.datatype(term))
-    refused = [typed["term"].clear()]
+    is_geometry = (pl.col("datatype") == f"<{_WKT}>") & ~text.str.contains(r"^\s*[A-Za-z]")  # it takes no CRS
+    refused = [typed.filter(is_geometry)["term"]]
     for (datatype,), part in typed.filter(pl.col("datatype").is_in(list(DATATYPES))).group_by("datatype"):
         holds = DATATYPES[datatype].accepts(text)
         if datatype in terms.INTEGER_TYPES:
             holds &= text.cast(pl.Int64, strict=False).is_not_null()
         elif datatype in (XSD.date, XSD.dateTime, XSD.gYear, XSD.gYearMonth):
             holds &= text.str.contains(r"^\d{4}(\D|$)") & ~text.str.starts_with("0000")
+        elif datatype == XSD.decimal:
+            holds &= ~text.str.contains(r"^[-+]?\d{26}")
         elif datatype in (XSD.double, XSD.float):
             holds &= text != "NaN"
         refused.append(part["term"] if "duration" in datatype.lower() else part.filter(~holds)["term"])

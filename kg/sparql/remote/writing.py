@@ -74,7 +74,8 @@ def load(endpoint: Endpoint, quads: pl.DataFrame, replaced: Term | None, progres
     quads = spelled(dialect, quads, keep_blank=not dialect.names_blank_nodes)
     opening = [f"DROP SILENT GRAPH {replaced}"] if replaced else []
     parts = list(batches(dialect, quads, together))
-    if len(parts) < 2:
+    is_risky = parts and replaced and not dialect.updates_soundly  # a refused INSERT would not undo the DROP
+    if len(parts) < 2 and not is_risky:
         if operations := [*opening, *(data("INSERT", part) for part in parts)]:
             endpoint.update(" ;\n".join(operations))
         return
