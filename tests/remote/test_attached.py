@@ -77,6 +77,8 @@ def test_queries(filled, local, canonical):
     ("query", "expected"),
     [
         ("SELECT (?n / 2 AS ?half) { :p5 :age ?n }", [(2.5,)]),
+        ("SELECT (?h / 1000000 AS ?x) { :ada :height ?h }", [(1.6543210987 / 1000000,)]),
+        ("SELECT (?n / 2 / 2 AS ?a) ((?n + 2) / (1 + 1) AS ?b) { :p5 :age ?n }", [(1.25, 3.5)]),
         ("SELECT ?n { VALUES ?s { :p4 :p5 } ?s :age ?n FILTER(?n / 2 > 2) }", [(5,)]),
         ("SELECT (?n > 2 AS ?a) (EXISTS { :p5 :in :x } AS ?b) (true AS ?c) { :p5 :age ?n }", [(True, False, True)]),
         ("SELECT ?a { :p5 :age ?n BIND(IF(?n > 9, 'old', isIRI(?n)) AS ?a) }", [(False,)]),

@@ -8,7 +8,7 @@ from kg.sparql.tree import Aggregate, Bind, Call, Dataset, Exists, Filter, Group
 from kg.store import paths, terms
 from kg.store.terms import SYSTEM, XSD
 
-_ONE = terms.literal("1.0", XSD.decimal)
+_ONE = terms.literal("1", XSD.integer)
 _ONE_ROW = Values((f"{tree.HIDDEN}one",), ((_ONE,),))
 _TESTS = frozenset(
     {"||", "&&", "!", "=", "!=", "<", ">", "<=", ">=", "IN", "NOT IN", "BOUND", "SAMETERM", "LANGMATCHES", "REGEX"}
@@ -24,8 +24,10 @@ def mended(node: Any) -> Any:
 
 def _mended(node: Any) -> Any:
     match node:
-        case Call("/", (dividend, divisor)):  # it divides integers as C does
-            return Call("/", (Call("*", (dividend, _ONE)), divisor))
+        case Call("/", (dividend, divisor) as both) if all(map(_may_be_integer, both)):
+            # It divides integers as C does. Only they are made decimals, since a double would lose digits.
+            factor = Call("IF", (Call("<bif:isinteger>", (Call("+", both),)), terms.literal("1.0", XSD.decimal), _ONE))
+            return Call("/", (Call("*", (dividend, factor)), divisor))
         case Bind(expression, variable):
             return Bind(_typed(expression), variable)
         case Aggregate("GROUP_CONCAT", separator=None):
@@ -40,6 +42,12 @@ def _mended(node: Any) -> Any:
         case Dataset(default, ()):  # it would take every graph to be named
             return Dataset(default, (SYSTEM.nothing,))
     return node
+
+
+def _may_be_integer(expression: tree.Expression) -> bool:
+    if isinstance(expression, Call) and expression.name in ("+", "-", "*", "/"):
+        return expression.name != "/" and all(map(_may_be_integer, expression.arguments))
+    return True
 
 
 def _typed(expression: tree.Expression) -> tree.Expression:
