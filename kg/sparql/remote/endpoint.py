@@ -100,6 +100,21 @@ class Endpoint:
         adapted: Query = self.dialect.adapted(query)
         return adapted
 
+    def named_graphs_only(self, query: Query) -> Query:
+        """A user's query in which `GRAPH ?g` does not match the graph that stands for the unnamed one."""
+        if not (unnamed := self.dialect.unnamed):
+            return query
+
+        def change(node: Any) -> Any:
+            if isinstance(node, tree.Service):
+                return node
+            node = tree.map_children(node, change)
+            if isinstance(node, tree.Graph) and tree.is_variable(node.name):
+                return Group((node, tree.Filter(tree.Call("!=", (node.name, unnamed)))))
+            return node
+
+        return tree.map_children(query, change)
+
     def matching_once(self, query: Query) -> Query:
         """A user's query in which a triple that several graphs hold matches once."""
         if not self.dialect.repeats_triples:

@@ -53,12 +53,13 @@ class RemoteQuery:
         query = self.query
         if self.form in GRAPH_FORMS:
             query = as_select(query, tree.variables((query.template, query.projection)))
-        return RemotePlan(self.endpoint.name, to_sparql(self.endpoint.adapted(self.endpoint.matching_once(query))))
+        query = self.endpoint.matching_once(self.endpoint.named_graphs_only(query))
+        return RemotePlan(self.endpoint.name, to_sparql(self.endpoint.dialect.sliced(self.endpoint.adapted(query))))
 
 
 def _answer(endpoint: Endpoint, query: tree.Query) -> pl.DataFrame:
     """The terms of the answer to a query of any form. Every form is asked as a SELECT, which can be paged."""
-    query = endpoint.matching_once(query)
+    query = endpoint.matching_once(endpoint.named_graphs_only(query))
     if query.form == "CONSTRUCT":
         solutions = endpoint.solve(as_select(query, tree.variables(query.template)))
         return instantiate(query.template, solutions).select(TRIPLE).unique(maintain_order=True)

@@ -107,7 +107,7 @@ class RemoteUpdater:
         if operation.where is None:
             return templates
         query = self.rewrite(parameters.bind(Query("ASK", operation.where), self.params))
-        dataset = dataset or operation.dataset
+        query, dataset = self.endpoint.named_graphs_only(query), dataset or operation.dataset
         if operation.insert and not operation.graph:
             query = self.endpoint.matching_once(Query("SELECT", query.where, dataset=dataset))
         return replace(templates, where=dialect.adapted(query.where), dataset=dataset and dialect.adapted(dataset))
