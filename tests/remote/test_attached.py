@@ -173,6 +173,13 @@ def test_literals_that_virtuoso_refuses_come_back(remote):
     assert set(remote.export().splitlines()) == lines
 
 
+def test_a_text_direction_is_refused_by_name_on_virtuoso(started):
+    remote = KnowledgeGraph(endpoint=started("virtuoso").url)
+    with pytest.raises(InputError, match='text direction, as in "x"@ar--rtl'):
+        remote.load(data=f'{HEADER} :a :p 1, "x"@ar--rtl .')
+    assert remote.export() == ""
+
+
 def test_a_failed_load_leaves_nothing(engine, relay, monkeypatch):
     def fail_third(exchange, forward):
         if sum(one.is_update for one in log) == 3 and exchange.is_update:

@@ -172,13 +172,15 @@ class Virtuoso(Dialect):
             return f"<nodeID://b{2**59 + int.from_bytes(blake2b(term.encode(), digest_size=8).digest()) % 2**60}>"
         if terms.is_triple(term):
             raise InputError(f"Virtuoso cannot hold a triple term such as {term}")
+        if term.endswith(("--ltr", "--rtl")) and terms.is_literal(term):
+            raise InputError(f"Virtuoso cannot hold a text direction, as in {term[-200:]}")
         if term.endswith(">") and terms.is_literal(term) and len(_virtuoso_refuses(pl.Series([term]))):
             text, _, datatype = term.rpartition("^^<")
             return f"{text}^^<{_MARK}{datatype}"
         return term
 
     def unusual(self, column: pl.Series) -> pl.Series:
-        return _virtuoso_refuses(column)
+        return pl.concat([_virtuoso_refuses(column), column.filter(column.str.contains('^".*--(ltr|rtl)$')).unique()])
 
     def adapted(self, node: Any) -> Any:
         def change(node: Any) -> Any:
