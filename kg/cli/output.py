@@ -1,6 +1,7 @@
 """Results go to standard output, messages to standard error."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -19,6 +20,8 @@ def printable(text: object) -> str:
 
 
 def note(message: str) -> None:
+    """A message may repeat an argument, so the password of any address in it is hidden."""
+    message = re.sub(r"(https?:/+[^/\s:@]*:)[^/\s]+@", r"\1***@", message)
     print(printable(message), file=sys.stderr)
 
 
