@@ -2,9 +2,11 @@
 
 import pytest
 
-from kg import InputError, KnowledgeGraph, NotAllowedError, NotFoundError, RejectedError
+from kg import InputError, KgError, KnowledgeGraph, NotAllowedError, NotFoundError, RejectedError
+from kg.store.terms import XSD
 
 EX = "http://example.org/"
+WKT = "<http://www.opengis.net/ont/geosparql#wktLiteral>"
 HEADER = f"""@prefix : <{EX}> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
 @prefix xsd: <http://www.w3.org/2001/XMLSchema#> . @prefix sh: <http://www.w3.org/ns/shacl#> .
 """
@@ -40,6 +42,7 @@ def values(result):
 ORDERED = [
     "SELECT ?s ?age { ?s :age ?age } ORDER BY DESC(?age) ?s",
     "SELECT ?s { ?s :age ?age } ORDER BY ?age DESC(?s) OFFSET 3 LIMIT 61",
+    "SELECT ?age { ?s :age ?age } ORDER BY DESC(?age) OFFSET 3",
     "SELECT ?age (COUNT(*) AS ?n) { ?s :age ?age } GROUP BY ?age ORDER BY ?age",
     "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }",
     "SELECT ?h ?alive { :ada :height ?h ; :alive ?alive }",
@@ -53,6 +56,10 @@ UNORDERED = [
     "SELECT ?street { :ada :home [ :street ?street ] }",
     "SELECT ?s { GRAPH :books { ?s :wrote ?o } }",
     "SELECT ?s FROM :books { ?s :wrote ?o }",
+    "SELECT ?g (COUNT(*) AS ?n) { GRAPH ?g { ?s ?p ?o } } GROUP BY ?g",
+    "SELECT ?s ?g { ?s :wrote ?o OPTIONAL { GRAPH ?g { ?s :wrote ?o } } }",
+    "SELECT ?s { ?s :wrote ?o FILTER NOT EXISTS { GRAPH ?g { ?s :wrote ?o } } }",
+    "SELECT ?s { VALUES ?g { :books :none } GRAPH ?g { ?s :wrote ?o } }",
     "SELECT ?s { ?s :age ?n } VALUES ?n { 0 1 2 3 4 5 }",
     "SELECT ?c { :Author rdfs:subClassOf+ ?c }",
     "CONSTRUCT { ?town :has ?s } { ?s :in ?town }",
@@ -68,6 +75,36 @@ def test_queries(filled, local, canonical):
     assert sorted(found["s"]) == sorted(f"{EX}p{n}" for n in range(3, 70, 7))
     described = [graph.query("DESCRIBE :ada").serialize("nt") for graph in (filled, local)]
     assert canonical(short(described[0])) == canonical(short(described[1]))
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("SELECT (?n / 2 AS ?half) { :p5 :age ?n }", [(2.5,)]),
+        ("SELECT (?h / 1000000 AS ?x) { :ada :height ?h }", [(1.6543210987 / 1000000,)]),
+        ("SELECT (?n / 2 / 2 AS ?a) ((?n + 2) / (1 + 1) AS ?b) { :p5 :age ?n }", [(1.25, 3.5)]),
+        ("SELECT ?n { VALUES ?s { :p4 :p5 } ?s :age ?n FILTER(?n / 2 > 2) }", [(5,)]),
+        ("SELECT (?n > 2 AS ?a) (EXISTS { :p5 :in :x } AS ?b) (true AS ?c) { :p5 :age ?n }", [(True, False, True)]),
+        ("SELECT ?a { :p5 :age ?n BIND(IF(?n > 9, 'old', isIRI(?n)) AS ?a) }", [(False,)]),
+        ("SELECT ?old (COUNT(*) AS ?c) { ?s :age ?n } GROUP BY (?n > 4 AS ?old)", [(False, 50), (True, 20)]),
+        ("SELECT ?k (COUNT(*) AS ?c) { ?s :age ?n FILTER(?n < 2) } GROUP BY (?n + 1 AS ?k)", [(1, 10), (2, 10)]),
+        ("SELECT (STRLEN(GROUP_CONCAT(STR(?n))) AS ?length) { ?s :age ?n }", [(139,)]),
+        ("SELECT ?x { BIND(1 AS ?x) FILTER NOT EXISTS { :ada :in :town } }", []),
+        ("SELECT ?x { BIND(1 AS ?x) FILTER NOT EXISTS { :ada :in :x } }", [(1,)]),
+        ("SELECT (COUNT(*) AS ?n) FROM :books { GRAPH ?g { ?s ?p ?o } }", [(0,)]),
+        ("SELECT (COUNT(*) AS ?n) { SELECT ?s { ?s :age ?a } OFFSET 67 }", [(3,)]),
+        ("SELECT ?n { ?s :age ?n } ORDER BY ?n OFFSET 68", [(6,), (6,)]),
+        ("SELECT ?n { ?s :age ?n } ORDER BY ?n OFFSET 68 LIMIT 20000", [(6,), (6,)]),
+        ("SELECT (COUNT(*) AS ?n) { ?c :under* :top }", [(4,)]),
+    ],
+)
+def test_queries_that_virtuoso_needs_rewritten(filled, query, expected):
+    filled.update("INSERT DATA { :left :under :top . :right :under :top . :low :under :left, :right }")
+    found = sorted(values(filled.query(query)))
+    assert found == expected
+    assert [[cell is True or cell is False for cell in row] for row in found] == [
+        [cell is True or cell is False for cell in row] for row in expected
+    ]
 
 
 def test_a_triple_in_two_graphs_counts_once_on_oxigraph(started):
@@ -120,6 +157,29 @@ def test_a_load_of_many_requests_is_whole_and_keeps_blank_nodes(remote, monkeypa
     assert canonical(remote.export()) == canonical(expected.export())
 
 
+def test_a_refused_load_leaves_the_graph_that_it_would_replace(started):
+    remote = KnowledgeGraph(endpoint=started("virtuoso").url)
+    remote.load(data=HEADER + ":old :p 1 .", graph=f"{EX}g")
+    before = remote.export()
+    with pytest.raises(KgError):
+        remote.load(data=f'{HEADER} :new :p 2, "POINT(here)"^^{WKT} .', graph=f"{EX}g", replace=True)
+    assert remote.export() == before
+
+
+def test_literals_that_virtuoso_refuses_come_back(remote):
+    crs = f'"<http://www.opengis.net/def/crs/EPSG/0/4326> POINT(1 2)"^^{WKT}'
+    lines = {f"<{EX}a> <{EX}p> {value} ." for value in (crs, f'""^^{WKT}', f'"{"7" * 50}.5"^^{XSD.decimal}')}
+    remote.load(data="\n".join(lines), format="nt")
+    assert set(remote.export().splitlines()) == lines
+
+
+def test_a_text_direction_is_refused_by_name_on_virtuoso(started):
+    remote = KnowledgeGraph(endpoint=started("virtuoso").url)
+    with pytest.raises(InputError, match='text direction, as in "x"@ar--rtl'):
+        remote.load(data=f'{HEADER} :a :p 1, "x"@ar--rtl .')
+    assert remote.export() == ""
+
+
 def test_a_failed_load_leaves_nothing(engine, relay, monkeypatch):
     def fail_third(exchange, forward):
         if sum(one.is_update for one in log) == 3 and exchange.is_update:
@@ -159,6 +219,68 @@ def test_updates(filled, local, canonical):
         assert canonical(short(filled.export())) == canonical(short(local.export())), update
     filled.update("INSERT { ?s :said ?text } WHERE { ?s :r 2 }", params={"text": "} ; DROP ALL #\\u0022"})
     assert filled.query("SELECT ?t { ?s :said ?t }")["t"] == ["} ; DROP ALL #\\u0022"]
+
+
+SMALL = (
+    f"""{HEADER} :a :n 7 ; :l "x"@en, "y"^^:code ; :k :b . :b :n 9 . :g {{ :c :n 3 ; :l "z"@en }} :h {{ :e :n 4 }}"""
+)
+
+
+@pytest.mark.parametrize(
+    "update",
+    [
+        "DELETE { ?s :n ?n } INSERT { ?s :n ?n ; :seen true } WHERE { ?s :k :b ; :n ?n }",
+        "DELETE { GRAPH :g { ?s ?p ?o } } INSERT { GRAPH :h { ?s ?p ?o } } WHERE { GRAPH :g { ?s ?p ?o } }",
+        "DELETE { :a :m ?old } INSERT { :a :m 8 } WHERE { OPTIONAL { :a :m ?old } }",
+        "DELETE { :a :n ?n } INSERT { :a :n ?h ; :b ?b } WHERE { :a :n ?n BIND(?n / 2 AS ?h) BIND(?n > 5 AS ?b) }",
+        "DELETE { :a :n 7 } INSERT { :a :n 8 } WHERE { FILTER NOT EXISTS { :a :k :b } }",
+        "DELETE { :a :n 7 } INSERT { :a :n 8 } WHERE { FILTER EXISTS { :a :k :b } }",
+        "DELETE { :a :k :b } WHERE { FILTER NOT EXISTS { :a :n 7 } }",
+        "DELETE { GRAPH ?g { ?s ?p ?o } } USING :g WHERE { GRAPH ?g { ?s ?p ?o } }",
+        'DELETE DATA { :a :l "x"@en, "y"^^:code . :c :l "z"@en }',
+        "DELETE WHERE { GRAPH ?g { ?s :n ?n } }",
+        "INSERT DATA { :a :m [ :v 1 ], [ :v 1 ] }",
+        "INSERT { ?s :has [ :v ?n ] ; :k ?none } WHERE { ?s :n ?n OPTIONAL { ?s :none ?none } }",
+        "INSERT { GRAPH :h { ?s :n ?n } } WHERE { GRAPH :g { ?s :n ?n } }",
+        "INSERT { GRAPH :g { ?s :m 1 } GRAPH :h { ?s :m [] } } WHERE { ?s :k :b }",
+        "INSERT { GRAPH ?g { ?s :m ?n } } WHERE { VALUES ?g { :g :h } GRAPH ?g { ?s :n ?n } }",
+        "WITH :g DELETE { ?s :n ?n } INSERT { ?s :n ?m } WHERE { ?s :n ?n GRAPH :h { :e :n ?m } }",
+        "WITH :g DELETE { ?s :n ?n } INSERT { ?s :m ?n } WHERE { ?s :n ?n }",
+        "INSERT DATA { GRAPH :new { :a :b 1 } } ; CLEAR NAMED",
+        "INSERT DATA { GRAPH :new { :a :b 1 } } ; MOVE :new TO :h",
+        "COPY SILENT :none TO :h",
+    ],
+)
+def test_updates_that_virtuoso_would_get_wrong(remote, canonical, update):
+    local = KnowledgeGraph()
+    for graph in (remote, local):
+        graph.load(data=SMALL, format="trig")
+        graph.update(update)
+    assert canonical(remote.export()) == canonical(local.export())
+
+
+def test_a_missing_graph_does_not_replace_another(remote):
+    remote.load(data=SMALL, format="trig")
+    for verb in ("COPY", "MOVE"):
+        with pytest.raises(NotFoundError, match="none"):
+            remote.update(f"{verb} :none TO :h")
+    assert remote.query("SELECT ?n FROM :h { :e :n ?n }")["n"] == [4]
+
+
+def test_an_update_that_fails_midway_on_virtuoso_says_so_and_loses_nothing(started, relay, monkeypatch):
+    def refuse_deletes(exchange, forward):
+        if exchange.text.startswith("DELETE"):
+            exchange.status = 500
+        else:
+            forward()
+
+    remote = KnowledgeGraph(endpoint=relay(started("virtuoso").url, refuse_deletes)[0])
+    remote.prefix("", EX)
+    remote.load(data=PEOPLE)
+    monkeypatch.setattr(type(remote.endpoint.dialect), "rows_a_request", 40)
+    with pytest.raises(KgError, match=r"operation 2 failed.* part of the update was applied"):
+        remote.update("INSERT DATA { :a :b :c } ; DELETE { ?s :age ?n } INSERT { ?s :years ?n } WHERE { ?s :age ?n }")
+    assert len(remote.query("SELECT * { ?s :age ?n ; :years ?n }")) == 70
 
 
 def test_describe(filled, local):
@@ -238,6 +360,11 @@ def test_commands(engine, cli, tmp_path):
     assert cli("pull", engine.url, f"{EX}notes", "--depth", "0", "--json").rows[0]["added"] == 2
     assert cli("pattern", "add", f"{EX}coauthor", f"<{EX}wrote>/^<{EX}wrote>").exit_code == 0
     assert len(cli("query", f"SELECT * {{ ?a <{EX}coauthor> ?b }}", *at, "--json").rows) == 2
+
+
+def test_an_address_given_as_a_file_is_repeated_without_its_password(cli):
+    outcome = cli("load", "http://me:secret@127.0.0.1/sparql")
+    assert (outcome.exit_code, "me:***@127.0.0.1/sparql" in outcome.stderr) == (2, True)
 
 
 def test_what_needs_a_store_says_so(cli, started, relay):

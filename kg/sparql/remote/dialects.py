@@ -13,6 +13,7 @@ import pyoxigraph as ox
 
 from kg.errors import EndpointError, InputError
 from kg.sparql import tree
+from kg.sparql.remote import virtuoso
 from kg.sparql.remote.connection import Reply
 from kg.sparql.tree import Bind, Call, Group, Query
 from kg.store import columns, terms
@@ -30,6 +31,8 @@ _VIRTUOSO_GRAPHS = (
 )
 _WKT = "http://www.opengis.net/ont/geosparql#wktLiteral"
 _GEOMETRY = "http://www.openlinksw.com/schemas/virtrdf#Geometry"
+_MOST_SORTED = 10_000
+_ALL_ROWS = 2_000_000_000
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ class Dialect:
     names_blank_nodes: ClassVar[bool] = False
     repeats_triples: ClassVar[bool] = False
     """Whether a triple matches once for each graph that has it, and queries are rewritten to undo that."""
+    updates_soundly: ClassVar[bool] = True
+    """Whether it can be left to apply a request's operations together, and to fill in any template."""
     bulk_prologue: ClassVar[str] = ""
 
     def parameters(self, *, update: bool) -> tuple[tuple[str, str], ...]:
@@ -121,6 +126,10 @@ class Dialect:
         """Some rows of a query that has no LIMIT or OFFSET."""
         return replace(query, offset=offset, limit=limit)
 
+    def sliced(self, query: Query) -> Query:
+        """A query with its LIMIT and OFFSET, and those of its subqueries, in a form that the engine takes."""
+        return query
+
 
 class Oxigraph(Dialect):
     repeats_triples = True
@@ -142,6 +151,7 @@ class Virtuoso(Dialect):
     keeps_labels = True
     deletes_everywhere = False
     names_blank_nodes = True
+    updates_soundly = False
     bulk_prologue = "DEFINE sql:log-enable 3\n"  # commits as it goes, since a transaction's size is limited
 
     def prologue(self, request: Query | tree.Update) -> str:
@@ -162,13 +172,15 @@ class Virtuoso(Dialect):
             return f"<nodeID://b{2**59 + int.from_bytes(blake2b(term.encode(), digest_size=8).digest()) % 2**60}>"
         if terms.is_triple(term):
             raise InputError(f"Virtuoso cannot hold a triple term such as {term}")
+        if term.endswith(("--ltr", "--rtl")) and terms.is_literal(term):
+            raise InputError(f"Virtuoso cannot hold a text direction, as in {term[-200:]}")
         if term.endswith(">") and terms.is_literal(term) and len(_virtuoso_refuses(pl.Series([term]))):
             text, _, datatype = term.rpartition("^^<")
             return f"{text}^^<{_MARK}{datatype}"
         return term
 
     def unusual(self, column: pl.Series) -> pl.Series:
-        return _virtuoso_refuses(column)
+        return pl.concat([_virtuoso_refuses(column), column.filter(column.str.contains('^".*--(ltr|rtl)$')).unique()])
 
     def adapted(self, node: Any) -> Any:
         def change(node: Any) -> Any:
@@ -176,7 +188,7 @@ class Virtuoso(Dialect):
                 return tree.map_children(node, lambda part: self.spelled(part) if isinstance(part, str) else part)
             return self.spelled(node) if isinstance(node, str) and terms.is_blank(node) else node
 
-        return tree.transform(node, change)
+        return virtuoso.mended(tree.transform(node, change))
 
     def term(self, found: dict[str, Any]) -> Term:
         if found["type"] == "bnode":
@@ -206,6 +218,17 @@ class Virtuoso(Dialect):
     def window(self, query: Query, offset: int, limit: int) -> Query:
         # It sorts only 10,000 rows for a LIMIT beside the ORDER BY, and keeps a subquery's order.
         return super().window(around(query, query.variables) if query.order_by else query, offset, limit)
+
+    def sliced(self, query: Query) -> Query:
+        def change(node: Any) -> Any:
+            if not isinstance(node, Query) or not (node.offset or node.limit):
+                return node
+            limit = _ALL_ROWS if node.limit is None else node.limit  # it takes no OFFSET alone
+            if node.offset + limit <= _MOST_SORTED or node.form != "SELECT":
+                return replace(node, limit=limit)
+            return self.window(replace(node, offset=0, limit=None), node.offset, limit)
+
+        return tree.transform(query, change)
 
 
 def dialect_of(reply: Reply, stem: str) -> Dialect:
@@ -250,13 +273,16 @@ def _virtuoso_refuses(column: pl.Series) -> pl.Series:
     term, text = pl.col("term"), pl.col("text")
     typed = column.filter(column.str.starts_with('"') & column.str.ends_with(">")).unique().to_frame("term")
     typed = typed.with_columns(text=columns.lexical(term), datatype=columns.datatype(term))
-    refused = [typed["term"].clear()]
+    is_geometry = (pl.col("datatype") == f"<{_WKT}>") & ~text.str.contains(r"^\s*[A-Za-z]")  # it takes no CRS
+    refused = [typed.filter(is_geometry)["term"]]
     for (datatype,), part in typed.filter(pl.col("datatype").is_in(list(DATATYPES))).group_by("datatype"):
         holds = DATATYPES[datatype].accepts(text)
         if datatype in terms.INTEGER_TYPES:
             holds &= text.cast(pl.Int64, strict=False).is_not_null()
         elif datatype in (XSD.date, XSD.dateTime, XSD.gYear, XSD.gYearMonth):
             holds &= text.str.contains(r"^\d{4}(\D|$)") & ~text.str.starts_with("0000")
+        elif datatype == XSD.decimal:
+            holds &= ~text.str.contains(r"^[-+]?\d{26}")
         elif datatype in (XSD.double, XSD.float):
             holds &= text != "NaN"
         refused.append(part["term"] if "duration" in datatype.lower() else part.filter(~holds)["term"])

@@ -100,6 +100,21 @@ class Endpoint:
         adapted: Query = self.dialect.adapted(query)
         return adapted
 
+    def named_graphs_only(self, query: Query) -> Query:
+        """A user's query in which `GRAPH ?g` does not match the graph that stands for the unnamed one."""
+        if not (unnamed := self.dialect.unnamed):
+            return query
+
+        def change(node: Any) -> Any:
+            if isinstance(node, tree.Service):
+                return node
+            node = tree.map_children(node, change)
+            if isinstance(node, tree.Graph) and tree.is_variable(node.name):
+                return Group((node, tree.Filter(tree.Call("!=", (node.name, unnamed)))))
+            return node
+
+        return tree.map_children(query, change)
+
     def matching_once(self, query: Query) -> Query:
         """A user's query in which a triple that several graphs hold matches once."""
         if not self.dialect.repeats_triples:
@@ -135,7 +150,7 @@ class Endpoint:
 
     def _ask(self, query: Query, union: bool) -> tuple[pl.DataFrame, Reply]:
         is_open = query.dataset is None
-        text = self.dialect.prologue(query) * is_open + to_sparql(query)
+        text = self.dialect.prologue(query) * is_open + to_sparql(self.dialect.sliced(query))
         reply = self._queries.send(text, self.settings.timeout, self._union(update=False) if union and is_open else ())
         rows = self._parsed(reply, self.dialect)
         if query.form == "ASK":  # Virtuoso answers with a row, or none
