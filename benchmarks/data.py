@@ -16,9 +16,17 @@ CACHE = Path(os.environ.get("KG_BENCHMARK_CACHE", ROOT / ".benchmarks")).resolve
 
 
 def npg() -> Path:
-    path = _cached("npg.nt")
+    return _unzipped(REAL / "graphs" / "npg.nt.gz")
+
+
+def places() -> Path:
+    return _unzipped(REAL / "linking" / "places.ttl.gz")
+
+
+def _unzipped(archive: Path) -> Path:
+    path = _cached(archive.stem)
     if not path.exists():
-        with replacing(path) as draft, gzip.open(REAL / "graphs" / "npg.nt.gz") as source, draft.open("wb") as out:
+        with replacing(path) as draft, gzip.open(archive) as source, draft.open("wb") as out:
             shutil.copyfileobj(source, out)
     return path
 

@@ -53,6 +53,7 @@ class Server:
 
 
 def run(bench: Bench) -> None:
+    compare(bench, "Places, untuned", data.places(), Mix.named("places"))
     for size in (1_000_000, 10_000_000) if bench.large else (1_000_000,):
         millions = f"{size // 1_000_000}M"
         compare(bench, f"LUBM-style {millions}", bench.university(size), Mix.named("university"))

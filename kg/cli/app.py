@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from kg.cli import undoing
-from kg.cli.output import note
+from kg.cli.output import note, without_passwords
 from kg.errors import KgError, LimitError
 
 _PIPE_CLOSED = 141  # as for a program that SIGPIPE ends
@@ -54,7 +54,14 @@ def _options(
         os.environ["KG_STORE"] = str(store)
 
 
-class _InSections(TyperGroup):
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except typer.TyperException as error:
+            error.message = without_passwords(error.message)
+            raise
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.commands))
         for title, modules in SECTIONS.items():
@@ -67,7 +74,7 @@ def build(command: str | None = None) -> typer.Typer:
     """The application. Given a command, it holds only that command's module, and so starts sooner."""
     app = typer.Typer(
         name="kg",
-        cls=_InSections,
+        cls=_Commands,
         callback=_options,
         no_args_is_help=True,
         add_completion=False,

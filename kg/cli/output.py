@@ -19,10 +19,13 @@ def printable(text: object) -> str:
     return str(text).translate(_CONTROLS)
 
 
-def note(message: str) -> None:
+def without_passwords(message: str) -> str:
     """A message may repeat an argument, so the password of any address in it is hidden."""
-    message = re.sub(r"(https?:/+[^/\s:@]*:)[^/\s]+@", r"\1***@", message)
-    print(printable(message), file=sys.stderr)
+    return re.sub(r"(https?:/+[^/\s:@]*:)[^/\s]+@", r"\1***@", message)
+
+
+def note(message: str) -> None:
+    print(printable(without_passwords(message)), file=sys.stderr)
 
 
 def json_lines(results: Iterable[Any]) -> None:

@@ -60,7 +60,7 @@ def pull(
     if endpoint is None and not resources:
         raise InputError("give the engine's address, and the IRIs or the --query to pull")
     url = resources.pop(0) if endpoint is None else endpoint
-    if query is None and len(resources) == 1 and re.search(r"[{\s]|\.(rq|sparql)$", resources[0]):
+    if query is None and len(resources) == 1 and re.search(r"(?i)\{|\bDESCRIBE\s|\.(rq|sparql)$", resources[0]):
         query = resources.pop()
     revision = writing(store).pull(
         url, *resources, query=query, depth=depth, incoming=incoming, graph=graph, replace=replace, message=message
