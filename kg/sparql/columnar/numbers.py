@@ -141,7 +141,8 @@ def _to_moment(datatype: Term, operand: Operand) -> Operand | None:
     moments = text.str.strip_suffix("Z").str.to_datetime(format, time_unit="ms", strict=False)
     if not text.str.contains(spelling).all() or moments.null_count() > text.null_count():
         return None
-    kinds = DATE if datatype == XSD.date else np.where(mask(text.str.ends_with("Z")), ZONED_TIME, LOCAL_TIME)
+    unzoned = DATE if datatype == XSD.date else LOCAL_TIME
+    kinds = np.where(mask(text.str.ends_with("Z")), ZONED_TIME, unzoned).astype(np.uint16)
     numbers = moments.to_physical().fill_null(0).to_numpy().astype(np.float64)
     return Moments(operand.vocabulary, datatype, kinds_where(operand.bound, kinds), numbers, text)
 

@@ -110,7 +110,8 @@ def _regex(operand: Operand, pattern: Operand, flags: Operand | None = None) -> 
     texts = [_pattern(text or "", flags) for text in pattern.take(firsts).text]
     if pattern.only(STRING) and len(pattern) <= len(operand) and None not in texts:
         with suppress(pl.exceptions.PolarsError):
-            holds = operand.text.str.contains(pl.Series(texts).gather(numbers) if len(texts) > 1 else texts[0] or "")
+            each = pl.lit(pl.Series(texts).gather(numbers) if len(texts) > 1 else texts[0])
+            holds = pl.select(pl.lit(operand.text).str.contains(each)).to_series()
             return Truths.where(operand.vocabulary, mask(holds), operand.of(TEXT) & pattern.bound)
     return None
 
