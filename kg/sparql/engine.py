@@ -19,10 +19,10 @@ from kg.sparql.results import RESULT_FORMATS, Result, check_format
 from kg.sparql.scope import Scope
 from kg.sparql.templates import instantiate
 from kg.sparql.tree import Query
-from kg.store import columns
 from kg.store.prefixes import Prefixes
+from kg.store.quads import FEW
 from kg.store.snapshot import Snapshot
-from kg.store.terms import Term
+from kg.store.terms import Term, is_blank
 
 
 @dataclass(frozen=True)
@@ -111,15 +111,14 @@ class Engine:
         resources = [str(item) for item in query.projection if not tree.is_variable(item)]
         if variables := tree.variables(query.projection):
             resources += pl.concat(list(self.solve(as_select(query, variables), scope))).drop_nulls().to_list()
-        snapshot = scope.snapshot
-        seen = frontier = snapshot.terms.ids(resources).drop_nulls().unique()
-        found: list[pl.DataFrame] = []
-        while not found or len(frontier):
-            found.append(snapshot.decode(scope.match(s=frontier).drop("g").unique()))
-            frontier = snapshot.terms.ids(found[-1].filter(columns.is_blank(pl.col("o")))["o"].unique())
-            frontier = frontier.filter(~frontier.is_in(seen.implode()))
-            seen = pl.concat([seen, frontier])
-        return pl.concat(part.sort("s", "p", "o") for part in found)
+        seen, frontier, found = set(resources), list(dict.fromkeys(resources)), list[pl.DataFrame]()
+        while not found or frontier:
+            found.append(scope.described(frontier))
+            objects = found[-1].get_column("o")
+            objects = objects.filter(objects.str.starts_with("_:")) if len(objects) > FEW else objects
+            frontier = list({term for term in objects.to_list() if is_blank(term)} - seen)
+            seen.update(frontier)
+        return pl.concat(found) if len(found) > 1 else found[0]
 
 
 def as_select(query: Query, variables: list[str]) -> Query:

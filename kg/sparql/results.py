@@ -163,7 +163,8 @@ class Result:
         elif self.form in GRAPH_FORMS and format not in _ANY_FORM:
             from kg.store.formats import write
 
-            write(self.terms.with_columns(g=pl.lit(terms.UNNAMED)), out, format, self._used_prefixes())
+            declares_used = format in ("nt", "nq", "ttl", "trig")
+            write(self.terms, out, format, self._prefixes if declares_used else self._used_prefixes())
         else:
             write_answer(ox.parse_query_results(self._tsv(), ox.QueryResultsFormat.TSV), out, format)
 

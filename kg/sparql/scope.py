@@ -7,8 +7,11 @@ import polars as pl
 
 from kg.sparql.tree import Dataset
 from kg.store.dictionary import UNNAMED_ID
+from kg.store.quads import FEW
 from kg.store.snapshot import Selector, Snapshot
 from kg.store.terms import INFERRED, SYSTEM, UNNAMED, Term
+
+_TRIPLES = dict.fromkeys("spo", pl.String)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,17 @@ class Scope:
         if self.dataset is None:
             return self.default.match(s, p, o)
         return self.snapshot.match(s, p, o, self.snapshot.terms.ids(self.dataset.default))
+
+    def described(self, subjects: list[Term]) -> pl.DataFrame:
+        """The distinct triples of some subjects in the default graph, as sorted terms."""
+        terms = self.snapshot.terms
+        if len(subjects) == 1 and self.dataset is None and (id := terms.id(subjects[0])):
+            predicates, objects = self.default.about(id)
+            if 0 < len(objects) <= FEW:
+                pairs = sorted(zip(*(map(terms.all.item, ids.tolist()) for ids in (predicates, objects)), strict=True))
+                return pl.DataFrame([(subjects[0], *pair) for pair in pairs], _TRIPLES, orient="row")
+        found = self.match(s=terms.ids(subjects).drop_nulls()).drop("g").unique()
+        return self.snapshot.decode(found).sort("s", "p", "o")
 
     def match_named(
         self, s: Selector = None, p: Selector = None, o: Selector = None, g: Selector = None

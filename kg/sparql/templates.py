@@ -14,6 +14,7 @@ from kg.store.terms import UNNAMED, Term
 SOLUTION = "solution"
 """The column that numbers the solution that a quad came from."""
 
+_FEW = 64  # solutions
 _SCHEMA = {**QUAD_SCHEMA, SOLUTION: pl.UInt32}
 
 
@@ -25,8 +26,8 @@ def instantiate(template: Sequence[tree.Triple | tree.Quad], solutions: pl.DataF
     ]
     if not lines:
         return pl.DataFrame(schema=_SCHEMA)
-    if solutions.height <= 8:  # DATA may have many lines, and a Polars call for each would be slow
-        bindings = [solutions.row(at, named=True) if solutions.width else {} for at in range(solutions.height)]
+    if solutions.height <= _FEW:  # DATA may have many lines, and a Polars call for each would be slow
+        bindings = solutions.rows(named=True) if solutions.width else [{}] * solutions.height
         rows = (
             (*(_term(node, binding, f"{stem}x{number}x") for node in line), number)
             for number, binding in enumerate(bindings)

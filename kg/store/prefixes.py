@@ -1,7 +1,7 @@
 """Prefixes: those built in, and those that a store has met."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import ItemsView, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from functools import cached_property
 from typing import NamedTuple
@@ -102,6 +102,9 @@ class Prefixes(Mapping[str, str]):
 
     def __len__(self) -> int:
         return len(self._usable)
+
+    def items(self) -> ItemsView[str, str]:
+        return self._usable.items()
 
     def expand(self, name: str) -> str:
         """The bare IRI for a full, bracketed or prefixed one."""

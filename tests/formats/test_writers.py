@@ -8,6 +8,7 @@ import rdflib
 
 from kg.store.columns import quad_frame
 from kg.store.formats import LossError, read, serialize, write
+from kg.store.formats.writers import few
 from kg.store.terms import OWL, RDF, XSD, literal
 
 PREFIXES = {
@@ -103,6 +104,18 @@ def test_long_chains_and_rings_of_blank_nodes(format, end, link):
     back = read(data=text_of(quad_frame(rows), format)).frame()
     names = {s: o[7:-1] for s, p, o, _ in back.rows() if p == RDF.first}
     assert sorted((names[s], p, names.get(o, o)) for s, p, o, _ in back.rows()) == sorted(rows)
+
+
+@pytest.mark.parametrize("format", ["nt", "ttl"])
+def test_a_few_triples_are_written_as_many_are(format, monkeypatch):
+    def sample(rng):
+        triples = [(rng.choice(IRIS), rng.choice(PREDICATES), rng.choice(IRIS * 9 + LITERALS)) for _ in range(90)]
+        return quad_frame([(*triple, rng.choice(["", IRIS[0]])) for triple in triples[: rng.randrange(90)] * 2])
+
+    samples = [sample(random.Random(seed)) for seed in range(30)]
+    quickly = [text_of(quads, format) for quads in samples]
+    monkeypatch.setattr(few, "MOST", -1)
+    assert quickly == [text_of(quads, format) for quads in samples]
 
 
 def test_turtle_is_readable():

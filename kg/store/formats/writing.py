@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import polars as pl
 
@@ -20,6 +20,7 @@ from kg.store.columns import quad_frame
 from kg.store.formats.problems import LossError
 from kg.store.formats.sources import zstd  # type: ignore[attr-defined]
 from kg.store.formats.syntaxes import SYNTAXES, Syntax, syntax_named, syntax_of_name
+from kg.store.formats.writers import few
 from kg.store.formats.writers.text import pieces
 
 type Quads = pl.DataFrame | Iterable[pl.DataFrame]
@@ -63,19 +64,16 @@ def serialize(
     """
     syntax = output_syntax(format)
     frames = [quads] if isinstance(quads, pl.DataFrame) else quads
-    frames = (
-        frame.select("s", "p", "o", g=pl.col("g") if syntax.graphs and "g" in frame.columns else pl.lit(""))[
-            : len(frame)
-        ]
-        for frame in frames
-    )
     if syntax.name in ("nq", "nt"):
-        graph = pl.when(pl.col("g") != "").then("g")
-        line = pl.concat_str("s", "p", "o", graph, pl.lit(".\n"), separator=" ", ignore_nulls=True)
         for frame in frames:
-            yield from pieces(frame.unique(maintain_order=True) if isinstance(quads, pl.DataFrame) else frame, line)
+            yield from _lines(frame, syntax, distinct=frame is quads)
         return
-    whole, names = pl.concat([quad_frame(), *frames]).unique(), dict(prefixes or {})
+    is_small = syntax.name == "ttl" and isinstance(quads, pl.DataFrame) and quads.height <= few.MOST
+    if is_small and (document := few.turtle(cast(pl.DataFrame, quads), prefixes or {})) is not None:
+        yield document
+        return
+    whole = pl.concat([quad_frame(), *(_quads(frame, syntax) for frame in frames)]).unique()
+    names = dict(prefixes or {})
     if syntax.name in _WRITERS:
         yield from import_module(f"{__package__}.writers.{_WRITERS[syntax.name]}").document(whole, names)
         return
@@ -86,6 +84,19 @@ def serialize(
     if lost.height and on_loss:
         on_loss(lost)
     yield text.encode()
+
+
+def _quads(frame: pl.DataFrame, syntax: Syntax) -> pl.DataFrame:
+    graph = pl.col("g") if syntax.graphs and "g" in frame.columns else pl.lit("")
+    return frame.select("s", "p", "o", g=graph)[: len(frame)]
+
+
+def _lines(frame: pl.DataFrame, syntax: Syntax, *, distinct: bool) -> Iterable[bytes]:
+    if frame.height <= few.MOST and not syntax.graphs:
+        return (few.lines(frame),)
+    frame, graph = _quads(frame, syntax), pl.when(pl.col("g") != "").then("g")
+    line = pl.concat_str("s", "p", "o", graph, pl.lit(".\n"), separator=" ", ignore_nulls=True)
+    return pieces(frame.unique(maintain_order=True) if distinct else frame, line)
 
 
 def write(

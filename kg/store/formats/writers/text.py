@@ -9,8 +9,8 @@ from kg.store.formats.problems import LossError
 
 _ROWS_A_PIECE = 20_000
 _PREFIX = re.compile(r"(?:[A-Za-z](?:[A-Za-z0-9_.-]*[A-Za-z0-9_-])?)?")
-_LETTER = r"A-Za-z0-9_\x{C0}-\x{D6}\x{D8}-\x{F6}\x{F8}-\x{2FF}"
-_LOCAL = rf"^(?:[{_LETTER}](?:[{_LETTER}.\-]*[{_LETTER}\-])?)?$"
+_LETTER = "A-Za-z0-9_\xc0-\xd6\xd8-\xf6\xf8-\u02ff"
+LOCAL = rf"^(?:[{_LETTER}](?:[{_LETTER}.\-]*[{_LETTER}\-])?)?$"
 
 
 def pieces(rows: pl.DataFrame, text: pl.Expr) -> Iterator[bytes]:
@@ -42,7 +42,7 @@ class Abbreviations:
         )
         table = table.with_columns(namespace=pl.col("iri").str.extract(f"^(?:{pattern})", 0))
         table = table.with_columns(local=pl.col("iri").str.strip_prefix(pl.col("namespace")))
-        table = table.filter(pl.col("local").str.contains(_LOCAL), pl.col("namespace") != "")
+        table = table.filter(pl.col("local").str.contains(LOCAL), pl.col("namespace") != "")
         prefix = pl.col("namespace").replace_strict(names, default=None, return_dtype=pl.String)
         self._terms = table["term"]
         self._names = table.select(prefix + ":" + pl.col("local")).to_series()

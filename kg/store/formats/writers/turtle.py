@@ -9,9 +9,9 @@ from kg.store.formats.writers.layout import Nesting, Row, in_order, with_edges
 from kg.store.formats.writers.text import Abbreviations, datatype_of, pieces
 from kg.store.terms import RDF, XSD
 
-_INDENT = "    "
+INDENT = "    "
 _LINE_WIDTH = 100
-_BARE = "|".join(
+BARE = "|".join(
     rf'^"(?:{pattern})"\^\^{XSD[name]}$'
     for name, pattern in {
         "integer": "0|-?[1-9][0-9]*",
@@ -24,7 +24,7 @@ _BARE = "|".join(
 def document(quads: pl.DataFrame, prefixes: Mapping[str, str]) -> Iterator[bytes]:
     """Turtle, with a TriG block for each named graph."""
     p, o, datatype = pl.col("p"), pl.col("o"), pl.col("datatype")
-    rows = in_order(quads).with_columns(bare=o.str.contains(_BARE))
+    rows = in_order(quads).with_columns(bare=o.str.contains(BARE))
     rows = rows.with_columns(datatype=pl.when(~pl.col("bare")).then(datatype_of(o)))
     named = [rows["s"], rows["p"].filter(rows["p"] != RDF.type), rows["o"], rows["g"], rows["datatype"]]
     short = Abbreviations(pl.concat(column.unique() for column in named), prefixes)
@@ -46,14 +46,14 @@ def document(quads: pl.DataFrame, prefixes: Mapping[str, str]) -> Iterator[bytes
 
 def _statement() -> pl.Expr:
     in_graph = pl.col("g") != ""
-    nested = pl.col("nested").str.replace_all("\n", "\n" + _INDENT, literal=True)
+    nested = pl.col("nested").str.replace_all("\n", "\n" + INDENT, literal=True)
     text = pl.concat_str(
         pl.when("opens_subject")
         .then(pl.format("\n{} {} ", "subject", "predicate"))
         .when("opens_predicate")
-        .then(pl.format(f" ;\n{_INDENT}{{}} ", "predicate"))
+        .then(pl.format(f" ;\n{INDENT}{{}} ", "predicate"))
         .when(pl.col("nested").is_null() & (pl.col("predicate") != "a"))
-        .then(pl.lit(f",\n{_INDENT * 2}"))
+        .then(pl.lit(f",\n{INDENT * 2}"))
         .otherwise(pl.lit(", ")),
         pl.coalesce(nested, "object"),
         pl.when("closes_subject").then(pl.lit(" .")),
@@ -61,7 +61,7 @@ def _statement() -> pl.Expr:
     )
     return pl.concat_str(
         pl.when(in_graph, "opens_graph").then("\n" + pl.col("graph") + " {"),
-        pl.when(in_graph).then(text.str.replace_all("\n", "\n" + _INDENT, literal=True)).otherwise(text),
+        pl.when(in_graph).then(text.str.replace_all("\n", "\n" + INDENT, literal=True)).otherwise(text),
         pl.when("closes_subject").then(pl.lit("\n")),
         pl.when(in_graph, "closes_graph").then(pl.lit("}\n")),
         ignore_nulls=True,
@@ -76,7 +76,7 @@ def _bracketed(brackets: str, parts: list[str], separator: str) -> str:
     line = f"{brackets[0]} {f'{separator} '.join(parts)} {brackets[1]}"
     if len(line) <= _LINE_WIDTH and "\n" not in line:
         return line
-    body = ("\n" + f"{separator}\n".join(parts)).replace("\n", "\n" + _INDENT)
+    body = ("\n" + f"{separator}\n".join(parts)).replace("\n", "\n" + INDENT)
     return f"{brackets[0]}{body}\n{brackets[1]}"
 
 
