@@ -55,7 +55,14 @@ def create_app(graph: KnowledgeGraph, token: str, *, public_reads: bool = True, 
                 graph.close()
                 copy.cleanup()
 
-    app = FastAPI(title="Ontoloom", version=version("ontoloom"), lifespan=lifespan, docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="Ontoloom",
+        version=version("ontoloom"),
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
     app.state.service = service
     names = [module.name for module in pkgutil.iter_modules([str(Path(routes.__file__).parent)])]
     for name in sorted(names, key=lambda name: name != "sparql"):  # routes are tried in order

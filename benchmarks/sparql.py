@@ -26,6 +26,7 @@ from kg.files import replacing
 
 _RUNS, _LOOKUPS = 5, 600
 _TURN = 50  # lookups that one server answers before the other, so that a busy moment slows both
+_ACCEPT = "application/sparql-results+json, text/turtle;q=0.9"
 _LIMIT = 10  # seconds, at which Oxigraph is stopped and which then count as its time
 _PATIENCE = 2.0  # seconds, after which a query is not repeated further
 
@@ -43,7 +44,7 @@ class Server:
         """The seconds until the whole answer had come, and that answer."""
         fields = {"query": query} | ({"default-graph-uri": self.default_graph} if self.default_graph else {})
         target, start = f"{urlsplit(self.url).path}?{urlencode(fields)}", time.perf_counter()
-        connection.request("GET", target, headers={"Accept": "application/sparql-results+json"})
+        connection.request("GET", target, headers={"Accept": _ACCEPT})
         response = connection.getresponse()
         body = response.read()
         seconds = time.perf_counter() - start
@@ -53,7 +54,7 @@ class Server:
 
 
 def run(bench: Bench) -> None:
-    compare(bench, "Places, untuned", data.places(), Mix.named("places"))
+    compare(bench, "Places", data.places(), Mix.named("places"))
     for size in (1_000_000, 10_000_000) if bench.large else (1_000_000,):
         millions = f"{size // 1_000_000}M"
         compare(bench, f"LUBM-style {millions}", bench.university(size), Mix.named("university"))

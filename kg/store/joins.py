@@ -4,7 +4,7 @@ Solutions flow through the steps in bounded pieces, and each piece chooses its n
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -133,9 +133,15 @@ class Link:
 class Scan:
     """Any other pattern. `match` gives the id frame of the quads or triples that its keyword arguments select."""
 
-    def __init__(self, match: Callable[..., pl.DataFrame], slots: dict[str, Slot], size: int) -> None:
-        """`size` is the number of rows that `match` chooses from."""
-        self._match, self._size = match, size
+    def __init__(
+        self,
+        match: Callable[..., pl.DataFrame],
+        slots: dict[str, Slot],
+        size: int,
+        about: Callable[[int], tuple[Ids, Ids]] | None = None,
+    ) -> None:
+        """`size` is the number of rows that `match` chooses from. `about` is a quicker `match` for one subject."""
+        self._match, self._size, self._about = match, size, about
         self._constants = {at: slot for at, slot in slots.items() if isinstance(slot, int)}
         self._variables = {at: slot for at, slot in slots.items() if isinstance(slot, str)}
         self._selected = 0
@@ -143,7 +149,7 @@ class Scan:
 
     @cached_property
     def _whole(self) -> Joinable:
-        return Joinable(bound_to(self._match(**self._constants), self._variables))
+        return self._matching({})
 
     def growth(self, table: Table) -> float:
         bound = {at for at, name in self._variables.items() if name in table.columns}
@@ -152,33 +158,25 @@ class Scan:
         return self._whole.growth(table) if self._constants else self._size / (1 + 10 * len(bound))
 
     def extend(self, table: Table, first: int) -> Iterator[Table]:
-        known = {at: pl.Series(table[name]) for at, name in self._variables.items() if table.binds(name)}
+        known = {at: table[name] for at, name in self._variables.items() if table.binds(name)}
         self._selected += table.height
         if known and self._selected * 8 < self._size and not self._constants.keys() & {"s", "o"}:
-            return Joinable(bound_to(self._match(**self._constants, **known), self._variables)).join(table, first)
+            return self._matching(known).join(table, first)
         return self._whole.join(table, first)
 
-
-class Given:
-    """Solutions that do not depend on what they are joined with, such as VALUES or a subquery. They are found once."""
-
-    def __init__(self, find: Callable[[], Table], names: frozenset[str]) -> None:
-        self._find, self.names = find, names
-
-    @cached_property
-    def solutions(self) -> Joinable:
-        return Joinable(self._find())
-
-    def growth(self, table: Table) -> float:
-        return self.solutions.growth(table)
-
-    def extend(self, table: Table, first: int) -> Iterator[Table]:
-        return self.solutions.join(table, first)
+    def _matching(self, known: dict[str, Ids]) -> Joinable:
+        subjects = known.get("s", [self._constants.get("s", 0)])
+        if self._about and [*self._constants, *known] == ["s"] and len(subjects) == 1:
+            predicates, objects = self._about(int(subjects[0]))
+            columns = {"s": np.full(len(objects), subjects[0], np.uint32), "p": predicates, "o": objects}
+            return Joinable(bound_to(Table(dict(columns), len(objects)), self._variables))
+        frame = self._match(**self._constants, **{at: pl.Series(ids) for at, ids in known.items()})
+        table = Table({at: frame.get_column(at).to_numpy() for at in self._variables}, frame.height)
+        return Joinable(bound_to(table, self._variables))
 
 
-def bound_to(frame: pl.DataFrame, variables: dict[str, str]) -> Table:
-    """The rows of an id frame as solutions, given the variable at each position. A repeated one must agree."""
-    table = Table({at: frame.get_column(at).to_numpy() for at in variables}, frame.height)
+def bound_to(table: Table, variables: dict[str, str]) -> Table:
+    """A table by position as solutions, given the variable at each position. A repeated one must agree."""
     first: dict[str, str] = {}
     for at, name in variables.items():
         if first.setdefault(name, at) != at:
@@ -190,15 +188,8 @@ def step_for(snapshot: Snapshot, subject: Slot, predicate: Slot, object: Slot) -
     """The step for a pattern on the union of all graphs."""
     if isinstance(predicate, int):
         return Link(relation(snapshot, predicate), subject, object)
-    if isinstance(subject, int) and isinstance(object, str) and object != predicate:
-        return Given(partial(_about, snapshot, subject, predicate, object), frozenset((predicate, object)))
     match = snapshot.triples if len(snapshot.graphs()) > 1 else snapshot.match
-    return Scan(match, {"s": subject, "p": predicate, "o": object}, len(snapshot))
-
-
-def _about(snapshot: Snapshot, subject: int, predicate: str, object: str) -> Table:
-    predicates, objects = snapshot.about(subject)
-    return Table({predicate: predicates, object: objects}, len(objects))
+    return Scan(match, {"s": subject, "p": predicate, "o": object}, len(snapshot), snapshot.about)
 
 
 def joined(table: Table, steps: Sequence[Step], conditions: Sequence[Condition], first: int) -> Iterator[Table]:

@@ -122,14 +122,24 @@ def evaluate(
                 edges = _direction(walk(step, pl.Series(unpacked(pairs)[1])))
                 pairs = _then(pairs, edges, max_rows, distinct=distinct)
             return _frame(pairs)
-        case OneOrMore(inner):
-            return _frame(_closure(snapshot, inner, start, max_rows))
-        case ZeroOrMore(inner) | ZeroOrOne(inner):
-            is_repeated = isinstance(path, ZeroOrMore)
-            further = _closure(snapshot, inner, start, max_rows) if is_repeated else _pairs(walk(inner, start))
-            here = _ids(nodes(snapshot) if start is None else start)
-            return _frame(sets.distinct(np.concatenate([packed(here, here), further])))
+        case _:
+            return _frame(repeated(snapshot, path, None if start is None else _ids(start), max_rows))
     return _frame(sets.distinct(_pairs(found))) if distinct else found
+
+
+def repeated(snapshot: Snapshot, path: Path, origins: Ids | None, max_rows: int | None) -> Keys:
+    """`evaluate` for a path under `*`, `+` or `?`, as sorted and packed pairs."""
+    assert isinstance(path, ZeroOrMore | OneOrMore | ZeroOrOne)
+    if isinstance(path, ZeroOrOne):
+        further = _pairs(
+            evaluate(snapshot, path.path, None if origins is None else pl.Series(origins), max_rows=max_rows)
+        )
+    else:
+        further = _closure(snapshot, path.path, origins, max_rows)
+    if isinstance(path, OneOrMore):
+        return further
+    here = _ids(nodes(snapshot)) if origins is None else origins
+    return sets.distinct(np.concatenate([packed(here, here), further]))
 
 
 def nodes(snapshot: Snapshot) -> pl.Series:
@@ -183,17 +193,44 @@ def _then(pairs: Keys, edges: Direction, max_rows: int | None, *, distinct: bool
     return sets.distinct(np.concatenate(pieces)) if distinct else np.concatenate(pieces)
 
 
+def _links(snapshot: Snapshot, step: Path) -> list[Direction] | None:
+    """The stored pairs of each branch of a step that is one link long and names its predicates."""
+    if isinstance(step, Alternative):
+        branches = [_links(snapshot, branch) for branch in step.paths]
+        return None if None in branches else [one for branch in branches for one in branch or ()]
+    if not isinstance(predicate := step.path if isinstance(step, Inverse) else step, str):
+        return None
+    links = relation(snapshot, snapshot.terms.id(predicate) or len(snapshot.terms))
+    return [links.backward if isinstance(step, Inverse) else links.forward]
+
+
 def _edges(snapshot: Snapshot, step: Path, origins: Ids | None, max_rows: int | None) -> Direction:
     """The single steps from some nodes at least."""
-    predicate = step.path if isinstance(step, Inverse) else step
-    if isinstance(predicate, str):
-        links = relation(snapshot, snapshot.terms.id(predicate) or len(snapshot.terms))
-        return links.backward if isinstance(step, Inverse) else links.forward
+    if not isinstance(step, Alternative) and (links := _links(snapshot, step)):
+        return links[0]
     return _direction(evaluate(snapshot, step, None if origins is None else pl.Series(origins), max_rows=max_rows))
 
 
-def _closure(snapshot: Snapshot, step: Path, start: pl.Series | None, max_rows: int | None) -> Keys:
-    origins = None if start is None else _ids(start)
+def _few_reached(links: list[Direction], origin: int) -> Ids | None:
+    """What one node reaches, if that is little. A round on columns costs as much as twenty nodes do here."""
+    seen: set[int] = set()
+    pending = [origin]
+    while pending:
+        node = pending.pop()
+        for found in (direction.of(node) for direction in links):
+            if len(seen) + len(found) > sets.FEW:
+                return None
+            pending += (new := set(found.tolist()) - seen)
+            seen |= new
+    return np.array(sorted(seen), np.uint32)
+
+
+def _closure(snapshot: Snapshot, step: Path, origins: Ids | None, max_rows: int | None) -> Keys:
+    if origins is not None and len(origins) == 1:
+        links = _links(snapshot, step)
+        if links and (reached := _few_reached(links, int(origins[0]))) is not None:
+            _check(len(reached), max_rows)
+            return packed(origins.repeat(len(reached)), reached)
     edges = _edges(snapshot, step, origins, max_rows)
     pairs = packed(edges.keys, edges.values) if origins is None else _then(packed(origins, origins), edges, max_rows)
     seen = frontier = pairs

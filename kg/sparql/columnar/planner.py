@@ -11,7 +11,7 @@ from kg.sparql.columnar import steps
 from kg.sparql.columnar.calculator import SHUFFLE, Calculator
 from kg.sparql.columnar.equalities import Keyed, Side, equated
 from kg.sparql.columnar.selection import Selection, UncoveredError, assigned
-from kg.sparql.columnar.steps import Alternatives, Block, Chain, Stage
+from kg.sparql.columnar.steps import Alternatives, Block, Chain, Given, Stage
 from kg.sparql.columnar.tracing import Trace
 from kg.sparql.columnar.vocabulary import Vocabulary
 from kg.sparql.expressions import CASTS, call
@@ -20,7 +20,7 @@ from kg.sparql.routes import spelt_out
 from kg.sparql.scope import Scope
 from kg.sparql.tree import Bind, Call, Exists, Filter, Group, Pattern, Query, Triple, Values, is_variable
 from kg.store import joins
-from kg.store.joins import Condition, Given, Slot, Step
+from kg.store.joins import Condition, Slot, Step
 from kg.store.tables import Table
 
 _VARYING = frozenset({"RAND", "UUID", "STRUUID", "BNODE"})

@@ -101,6 +101,23 @@ class Alternatives:
         return (piece for branch in self._branches for piece in branch.extend(table, first))
 
 
+class Given:
+    """Solutions that do not depend on what they are joined with, such as VALUES or a subquery. They are found once."""
+
+    def __init__(self, find: Callable[[], Table], names: frozenset[str]) -> None:
+        self._find, self.names = find, names
+
+    @cached_property
+    def solutions(self) -> Joinable:
+        return Joinable(self._find())
+
+    def growth(self, table: Table) -> float:
+        return self.solutions.growth(table)
+
+    def extend(self, table: Table, first: int) -> Iterator[Table]:
+        return self.solutions.join(table, first)
+
+
 class Reach:
     """A path under `*`, `+` or `?`, walked from whichever end is known."""
 
@@ -135,9 +152,9 @@ class Reach:
                 yield from self._walk(self._nodes(starts) if may_be_empty(path) else starts, *way).join(some, first)
 
     def _walk(self, starts: Ids | None, subject: Slot, path: paths.Path, object: Slot) -> Joinable:
-        origins = None if starts is None else pl.Series(starts)
-        pairs = paths.evaluate(self._snapshot, path, origins, max_rows=self._max_rows)
-        pairs = pairs.filter(pairs["o"] == object) if isinstance(object, int) else pairs
+        origins, reached = tables.unpacked(paths.repeated(self._snapshot, path, starts, self._max_rows))
+        pairs = Table({"s": origins, "o": reached}, len(origins))
+        pairs = pairs.where(reached == object) if isinstance(object, int) else pairs
         ends = {at: end for at, end in (("s", subject), ("o", object)) if isinstance(end, str)}
         return Joinable(bound_to(pairs, ends))
 
