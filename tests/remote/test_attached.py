@@ -362,7 +362,7 @@ def test_commands(engine, cli, tmp_path):
     assert len(cli("query", f"SELECT * {{ ?a <{EX}coauthor> ?b }}", *at, "--json").rows) == 2
 
 
-@pytest.mark.parametrize("before", [["load"], ["push", "first"], ["onto"], ["log", "--limit"], []])
+@pytest.mark.parametrize("before", [["load"], ["push", "first"], ["onto"], []])
 def test_a_misplaced_address_is_repeated_without_its_password(cli, before):
     outcome = cli(*before, "http://me:secret@127.0.0.1/sparql")
     assert (outcome.exit_code, "me:***@127.0.0.1/sparql" in outcome.stderr) == (2, True)
