@@ -358,3 +358,21 @@ def test_written_answers(format):
         Engine().write(query, sample.snapshot, out := io.BytesIO(), format)
         read = json.loads if format == "json" else str
         assert read(out.getvalue().decode()) == read(Engine().run(query, sample.snapshot).serialize(format))
+
+
+@pytest.mark.parametrize(("start", "count"), [("?w", 3), ("<e:w1>", 1)])
+def test_equality_filter_comes_before_a_join_that_multiplies_rows(start, count, monkeypatch):
+    size, made, join = 3000, [], tables.Joinable.join
+    rows = [(f"<e:w{n}>", "<e:want>", f'"N{n}"') for n in range(3)]
+    rows += [(f"<e:s{n}>", *cell) for n in range(size) for cell in (("<e:name>", f'"n{n}"'), ("<e:in>", "<e:c>"))]
+    extend = joins.Link.extend
+
+    def counted(method):
+        return lambda *arguments: (made.append(piece.height) or piece for piece in method(*arguments))
+
+    monkeypatch.setattr(tables.Joinable, "join", counted(join))
+    monkeypatch.setattr(joins.Link, "extend", counted(extend))
+    where = f"{start} <e:want> ?n . ?a <e:name> ?m ; <e:in> ?c . ?b <e:in> ?c FILTER(LCASE(?n) = ?m)"
+    found = Engine().run(parse_query(f"SELECT ?a ?b {{ {where} }}"), Snapshot.of(quad_frame(rows))).terms
+    assert found.height == found.n_unique() == count * size
+    assert sum(made) < size * size / 4

@@ -9,11 +9,13 @@ import numpy as np
 from kg.sparql import tree
 from kg.sparql.columnar.calculator import Calculator
 from kg.sparql.columnar.readings import MOMENT, NODE, NUMERIC, ROUNDED, TEXT
+from kg.sparql.columnar.steps import Block, Chain
 from kg.sparql.tree import Call, Expression
-from kg.store.joins import Step
-from kg.store.tables import UNBOUND, Joinable, Table
+from kg.store.joins import Condition, Step, joined
+from kg.store.tables import PIECE, UNBOUND, Joinable, Table, unit
 
 _KEY = "equality key"
+_MOST_GROWTH = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,15 @@ class Side:
 
     expression: Expression
     names: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Equality:
+    """A condition seen from one of its sides."""
+
+    own: Side
+    other: Side
+    test: Condition
 
 
 def equated(condition: Expression, calculator: Calculator) -> list[tuple[Side, Side]]:
@@ -35,26 +46,48 @@ def equated(condition: Expression, calculator: Calculator) -> list[tuple[Side, S
 
 
 class Keyed:
-    """Patterns whose `own` value must equal the `other`. Only rows that may agree are paired, for the filter."""
+    """Patterns whose own value must equal another. Only rows that may agree are paired, for the filter.
 
-    def __init__(self, inner: Step, alone: Callable[[], Table], own: Side, other: Side, calculator: Calculator) -> None:
-        self._inner, self._alone, self._own, self._other, self._calculator = inner, alone, own, other, calculator
-        self.names = inner.names
+    `core` are the steps that give the own value. Where the rest multiply their rows, those wait for the filter.
+    """
+
+    def __init__(
+        self,
+        block: Block,
+        core: list[Step],
+        equality: Equality,
+        alone: Callable[[Step, int | None], Table],
+        calculator: Calculator,
+    ) -> None:
+        self._block, self._core, self._alone, self._calculator = block, core, alone, calculator
+        self._own, self._other = equality.own, equality.other
+        self._tests = [equality.test, *block.conditions]
+        self._inner = _chained(block)
+        self.names = self._inner.names
 
     def growth(self, table: Table) -> float:
         return 1 if self._is_keyed(table) else self._inner.growth(table)
 
     def extend(self, table: Table, first: int) -> Iterator[Table]:
         if not self._is_keyed(table):
-            return self._inner.extend(table, first)
-        return (piece.without([_KEY]) for piece in self._solutions.join(self._keyed(table, self._other), first))
+            tests = self._tests if all(map(table.binds, self._other.names)) else self._block.conditions
+            return joined(table, self._block.steps, tests, first)
+        solutions, rest = self._solutions
+        pieces = (piece.without([_KEY]) for piece in solutions.join(self._keyed(table, self._other), first))
+        return (found for piece in pieces for found in joined(piece, rest, self._tests, first)) if rest else pieces
 
     def _is_keyed(self, table: Table) -> bool:
         return table.height > 1 and self.names.isdisjoint(table.columns) and all(map(table.binds, self._other.names))
 
     @cached_property
-    def _solutions(self) -> Joinable:
-        return Joinable(self._keyed(self._alone(), self._own))
+    def _solutions(self) -> tuple[Joinable, list[Step]]:
+        """What is found ahead of the join, and the steps that are left for after it."""
+        rest = [step for step in self._block.steps if step not in self._core]
+        most = PIECE + int(_MOST_GROWTH * max(step.growth(unit()) for step in self._core)) if rest else None
+        found = self._alone(self._inner, most)
+        if found.height != most:
+            return Joinable(self._keyed(found, self._own)), []
+        return Joinable(self._keyed(self._alone(_chained(Block(self._core)), None), self._own)), rest
 
     def _keyed(self, table: Table, side: Side) -> Table:
         """The rows that have a value, with a key that equal values share. A value with no key meets every row."""
@@ -69,3 +102,8 @@ class Keyed:
                 bits = (values.numbers.astype(np.float32) + np.float32(0)).view(np.uint32) | np.uint32(1)
             keys = np.where(values.of(MOMENT) | (values.of(NUMERIC) & (values.places != ROUNDED)), bits, keys)
         return table.adding(_KEY, keys, loose=not keys[values.bound].all()).where(values.bound)
+
+
+def _chained(block: Block) -> Chain:
+    names = frozenset(name for step in block.steps for name in step.names)
+    return Chain([block], names, frozenset(), correlated=False)

@@ -1,7 +1,7 @@
 """Turns the parse tree into steps, or says why the query is one for Oxigraph."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -9,7 +9,7 @@ from itertools import count
 from kg.sparql import tree
 from kg.sparql.columnar import steps
 from kg.sparql.columnar.calculator import SHUFFLE, Calculator
-from kg.sparql.columnar.equalities import Keyed, Side, equated
+from kg.sparql.columnar.equalities import Equality, Keyed, equated
 from kg.sparql.columnar.selection import Selection, UncoveredError, assigned
 from kg.sparql.columnar.steps import Alternatives, Block, Chain, Given, Stage
 from kg.sparql.columnar.tracing import Trace
@@ -84,7 +84,12 @@ class Planner:
             keep = self._trace.test(Filter(expression), partial(self._keep, expression))
             block.conditions.append(test := steps.Test(used & names, keep))
             uses[test] = used
-        if equalities := [sides for expression in filters for sides in equated(expression, self.calculator)]:
+        equalities = [
+            Equality(own, other, steps.Test(own.names | other.names, partial(self._keep, expression)))
+            for expression in filters
+            for own, other in equated(expression, self.calculator)
+        ]
+        if equalities:
             for block in blocks:
                 self._key(block, equalities, sure, uses)
         self._private |= private
@@ -95,24 +100,26 @@ class Planner:
     def _key(
         self,
         block: Block,
-        equalities: list[tuple[Side, Side]],
+        equalities: list[Equality],
         sure: dict[Step, frozenset[str]],
         uses: dict[Condition, frozenset[str]],
     ) -> None:
         """Make one step of each set of a block's steps that only an equality ties to the rest, with its own filters."""
         for names, members in joins.components(block.steps):
             certain = _NONE.union(*(sure[step] for step in members))
-            ties = ((own, other) for own, other in equalities if own.names <= certain and not other.names & names)
-            if sides := next(ties, None):
+            ties = (one for one in equalities if one.own.names <= certain and not one.other.names & names)
+            if tie := next(ties, None):
                 tests = [test for test in block.conditions if uses[test] <= certain]
-                inner = Chain([Block(members, tests)], names, _NONE, correlated=False)
-                keyed = Keyed(inner, self._alone(inner), *sides, self.calculator)
+                givers = {next(step for step in members if name in sure[step]) for name in tie.own.names}
+                core = [step for step in members if step in givers]
+                core = core if len(joins.components(core)) == 1 else members
+                keyed = Keyed(Block(members, tests), core, tie, self._alone, self.calculator)
                 block.steps = [step for step in block.steps if step not in members]
                 block.steps.append(self._trace.step("join on equal values", keyed))
                 block.conditions = [test for test in block.conditions if test not in tests]
 
-    def _alone(self, step: Step) -> Callable[[], Table]:
-        return partial(Selection.of(step, self.calculator, self._max_cells).table, nested=True)
+    def _alone(self, step: Step, limit: int | None = None) -> Table:
+        return Selection.of(step, self.calculator, self._max_cells, limit).table(nested=True)
 
     def _flattened(self, patterns: Iterable[Pattern]) -> Iterator[Pattern]:
         """The parts, with plain groups opened, and paths outside `*`, `+` and `?` spelled as joins and unions."""
@@ -194,7 +201,7 @@ class Planner:
         if isinstance(pattern, tree.Optional):
             stage = partial(steps.left_join, inner.step, inner.mentioned)
             return self._trace.stage("OPTIONAL", stage), inner.step.names, inner.mentioned
-        given = Given(self._alone(inner.step), inner.step.names)
+        given = Given(partial(self._alone, inner.step), inner.step.names)
         return self._trace.stage("MINUS", partial(_minus, inner, given)), _NONE, inner.mentioned
 
     def _expression(self, node: object, graph: str | None) -> frozenset[str]:

@@ -51,9 +51,9 @@ class Selection:
     trace: Trace
 
     @classmethod
-    def of(cls, where: Step, calculator: Calculator, max_cells: int) -> Selection:
-        """All the solutions of a pattern."""
-        query = Query("SELECT", tree.Group(), tuple(sorted(where.names)))
+    def of(cls, where: Step, calculator: Calculator, max_cells: int, limit: int | None = None) -> Selection:
+        """The solutions of a pattern."""
+        query = Query("SELECT", tree.Group(), tuple(sorted(where.names)), limit=limit)
         return cls(query, where, where.names, False, calculator, max_cells, Trace())
 
     def table(self, *, nested: bool = False) -> Table:
