@@ -35,7 +35,7 @@ _AUDIT = """SELECT ?moves (SUM(?balance) AS ?total) (COUNT(*) AS ?accounts)
 { <urn:bank> <urn:moves> ?moves . ?account <urn:balance> ?balance %s } GROUP BY ?moves"""
 _FOR_OXIGRAPH = "FILTER(RAND() < 2)"  # which the columns do not cover
 _RUNAWAYS = (
-    "SELECT ?a { ?a a ?b . ?c a ?d . ?e a ?f FILTER(?a = ?d && ?c = ?f && ?e != ?b) FILTER(STRLEN(STR(?e)) < 0) }",
+    "SELECT ?a { ?a a ?b . ?c a ?d . ?e a ?f FILTER(STRLEN(CONCAT(STR(?a), STR(?c), STR(?e))) < 0) }",
     "SELECT * { ?a ?b ?c . ?d ?e ?f } ORDER BY ?c ?f",
     "SELECT * { ?a ?b ?c . ?d ?e ?f }",
     f"SELECT (COUNT(*) AS ?n) {{ {' '.join(f'?a{at} <urn:balance> ?b{at} .' for at in range(8))} {_FOR_OXIGRAPH} }}",
