@@ -16,14 +16,15 @@ CACHE = Path(os.environ.get("KG_BENCHMARK_CACHE", ROOT / ".benchmarks")).resolve
 
 
 def npg() -> Path:
-    return _unzipped(REAL / "graphs" / "npg.nt.gz")
+    return unzipped(REAL / "graphs" / "npg.nt.gz")
 
 
 def places() -> Path:
-    return _unzipped(REAL / "linking" / "places.ttl.gz")
+    return unzipped(REAL / "linking" / "places.ttl.gz")
 
 
-def _unzipped(archive: Path) -> Path:
+def unzipped(archive: Path) -> Path:
+    """A gzipped file of the real data, unpacked once."""
     path = _cached(archive.stem)
     if not path.exists():
         with replacing(path) as draft, gzip.open(archive) as source, draft.open("wb") as out:

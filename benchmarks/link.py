@@ -2,9 +2,9 @@
 
 import gzip
 import json
-import shutil
 from pathlib import Path
 
+from benchmarks.data import unzipped
 from benchmarks.harness import Bench, Run
 
 # oaklib's offsets start at 1 and include the end.
@@ -19,24 +19,17 @@ for line in open(sys.argv[2]):
 """
 
 
-def unzipped(bench: Bench, path: Path) -> Path:
-    plain = bench.scratch / path.stem
-    with gzip.open(path) as source, plain.open("wb") as target:
-        shutil.copyfileobj(source, target)
-    return plain
-
-
 def oaklib_command(bench: Bench, ontology: Path, texts: Path) -> list[str]:
     """A command that prints, for each JSON line of `texts`, oaklib's `[start, end, iri]` for a zipped OBO file."""
-    return [str(bench.peer("oaklib")), "-c", _OAKLIB, str(unzipped(bench, ontology)), str(texts)]
+    return [str(bench.peer("oaklib")), "-c", _OAKLIB, str(unzipped(ontology)), str(texts)]
 
 
 def run(bench: Bench) -> None:
     linking = bench.data / "linking"
     for name in ("cl", "uberon"):
-        ontology, articles = linking / f"craft-{name}.obo.gz", unzipped(bench, linking / f"craft-{name}.jsonl.gz")
+        ontology, articles = linking / f"craft-{name}.obo.gz", unzipped(linking / f"craft-{name}.jsonl.gz")
         theirs = bench.process(*oaklib_command(bench, ontology, articles), timeout=900 if bench.large else 45)
-        ours = bench.kg("link", articles, "--data", bench.scratch / ontology.stem, "--json", repeat=3)
+        ours = bench.kg("link", articles, "--data", unzipped(ontology), "--json", repeat=3)
         bench.row(f"Link 67 CRAFT articles, from the {name.upper()} file", ours, "oaklib", theirs, target=10)
     _places(bench, linking)
 
