@@ -20,7 +20,6 @@ from kg.store.columns import quad_frame
 from kg.store.formats.problems import LossError
 from kg.store.formats.sources import zstd  # type: ignore[attr-defined]
 from kg.store.formats.syntaxes import SYNTAXES, Syntax, syntax_named, syntax_of_name
-from kg.store.formats.writers import few
 from kg.store.formats.writers.text import pieces
 
 type Quads = pl.DataFrame | Iterable[pl.DataFrame]
@@ -62,6 +61,8 @@ def serialize(
     N-Triples and N-Quads follow the frames as they come. The other formats are sorted, so the same graph gives the
     same bytes. Data that the format cannot hold raises LossError before the first piece.
     """
+    from kg.store.formats.writers import few
+
     syntax = output_syntax(format)
     frames = [quads] if isinstance(quads, pl.DataFrame) else quads
     if syntax.name in ("nq", "nt"):
@@ -92,6 +93,8 @@ def _quads(frame: pl.DataFrame, syntax: Syntax) -> pl.DataFrame:
 
 
 def _lines(frame: pl.DataFrame, syntax: Syntax, *, distinct: bool) -> Iterable[bytes]:
+    from kg.store.formats.writers import few
+
     if frame.height <= few.MOST and not syntax.graphs:
         return (few.lines(frame),)
     frame, graph = _quads(frame, syntax), pl.when(pl.col("g") != "").then("g")
